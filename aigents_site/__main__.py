@@ -1,0 +1,3 @@
+from aigents_site.cli import main
+
+main()

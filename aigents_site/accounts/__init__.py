@@ -1,0 +1,1 @@
+"""Users, their sign-in and their API tokens."""

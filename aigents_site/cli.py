@@ -1,0 +1,127 @@
+"""The `aigents` command. Only the chosen subcommand is imported, so that each starts fast."""
+
+import argparse
+import io
+import os
+import sys
+from importlib import import_module
+from typing import NamedTuple, NoReturn
+
+from aigents_site import __version__, environment
+from aigents_site.terminal import warn
+from search.errors import AigentsError, BadInputError
+
+
+class Command(NamedTuple):
+    module: str
+    summary: str
+    needs_store: bool = True
+
+
+COMMANDS = {
+    "serve": Command("serve", "run the web server, the workers and the scheduler"),
+    "watch": Command("watch", "watch a site for topics, crawl it now and print the findings"),
+    "crawl": Command("crawl", "crawl all your sites now and print the new findings"),
+    "sites": Command("sites", "list your sites"),
+    "match": Command("match", "try a pattern on a file or on standard input", needs_store=False),
+    "extract": Command("extract", "print what a DOM path selects in a file or page"),
+    "index": Command("index", "add or refresh a folder of documents"),
+    "search": Command("search", "search your findings, then the stored pages"),
+    "say": Command("say", "send one chat message and print the answer"),
+    "import": Command("import_file", "import OPML, bookmarks, history, a CSV or an export"),
+    "export": Command("export", "print your data as JSON, CSV or OPML"),
+    "token": Command("token", "print a new API token"),
+    "invite": Command("invite", "print a one-time link with which a user sets a password"),
+    "host": Command("host", "put the frame on a site of your own"),
+    "mcp": Command("mcp", "offer search and findings to an assistant, over standard input"),
+    "web": Command("web", "run the web server alone"),
+    "worker": Command("worker", "run a worker alone"),
+    "scheduler": Command("scheduler", "run the scheduler alone"),
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInputError(f"{self.prog}: {message}. See: {self.prog} --help")
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        status = _dispatch([_as_utf8(argument) for argument in sys.argv[1:]])
+        sys.stdout.flush()
+    except AigentsError as error:
+        warn(str(error))
+        status = error.exit_status
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    except Exception as error:
+        if environment.text("AIGENTS_TRACEBACK"):
+            raise
+        warn(f"{type(error).__name__}: {error} (set AIGENTS_TRACEBACK=1 to see where)")
+        status = 1
+    sys.exit(status)
+
+
+def _as_utf8(argument: str) -> str:
+    """Undo what an ASCII locale does to the bytes of an argument."""
+    return argument.encode(errors="surrogateescape").decode(errors="surrogateescape")
+
+
+def _dispatch(argv: list[str]) -> int:
+    if not argv or argv in (["-h"], ["--help"], ["help"]):
+        print(_overview())
+        return 0
+    if argv == ["--version"]:
+        print(f"aigents {__version__}")
+        return 0
+    name, *rest = _command_first(argv)
+    if name not in COMMANDS:
+        return _run_django_command(name, rest)
+    command = COMMANDS[name]
+    module = import_module(f"aigents_site.commands.{command.module}")
+    parser = Parser(prog=f"aigents {name}", description=command.summary)
+    module.configure(parser)
+    args = parser.parse_args(rest)
+    if command.needs_store:
+        from aigents_site.store import open_store
+
+        open_store()
+    return module.run(args) or 0
+
+
+def _command_first(argv: list[str]) -> list[str]:
+    """Let `--json` and `--user NAME` also stand before the subcommand."""
+    at = 0
+    while at < len(argv) and argv[at].split("=")[0] in {"--json", "--user"}:
+        at += 2 if argv[at] == "--user" else 1
+    return [*argv[at:], *argv[:at]]
+
+
+def _run_django_command(name: str, rest: list[str]) -> int:
+    from django.core.management import execute_from_command_line, get_commands
+
+    from aigents_site.store import open_store
+
+    open_store()
+    if name not in get_commands():
+        from difflib import get_close_matches
+
+        near = get_close_matches(name, COMMANDS, 1)
+        hint = f'Did you mean "{near[0]}"?' if near else "See: aigents --help"
+        raise BadInputError(f'There is no command "{name}". {hint}')
+    execute_from_command_line(["aigents", name, *rest])
+    return 0
+
+
+def _overview() -> str:
+    rows = "\n".join(f"  {name:<11}{command.summary}" for name, command in COMMANDS.items())
+    return (
+        f"usage: aigents COMMAND [--help] [options]\n\n{rows}\n\n"
+        "Django's own commands, such as check and changepassword, work too."
+    )

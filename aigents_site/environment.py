@@ -1,0 +1,49 @@
+"""The one door to environment variables. A value that makes no sense is refused by name."""
+
+import math
+import os
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+
+from search.errors import BadInputError
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def words(name: str) -> list[str]:
+    return text(name).replace(",", " ").split()
+
+
+def number(name: str, default: float) -> float:
+    raw = text(name, str(default))
+    try:
+        value = float(raw)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < math.inf:
+        raise BadInputError(f'{name} must be a number, 0 or more, not "{raw}".')
+    return value
+
+
+def switch(name: str, *, default: bool) -> bool:
+    raw = text(name, "on" if default else "off").lower()
+    if raw not in {"on", "true", "yes", "1", "off", "false", "no", "0"}:
+        raise BadInputError(f'{name} must be "on" or "off", not "{raw}".')
+    return raw in {"on", "true", "yes", "1"}
+
+
+def networks(name: str) -> tuple[IPv4Network | IPv6Network, ...]:
+    try:
+        return tuple(ip_network(word, strict=False) for word in words(name))
+    except ValueError as error:
+        raise BadInputError(f"{name}: {error}. Write networks like 192.168.1.0/24.") from None
+
+
+def data_dir() -> Path:
+    if chosen := text("AIGENTS_DATA_DIR"):
+        return Path(chosen).expanduser().resolve()
+    import platformdirs
+
+    return platformdirs.user_data_path("aigents", appauthor=False)

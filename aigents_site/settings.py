@@ -1,0 +1,160 @@
+"""Django's settings, from the environment. docs/settings.md lists the variables."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from aigents_site import datadir, environment
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel holds templates and static files inside this package; a checkout has them beside it.
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+DATA_DIR = environment.data_dir()
+SECRET_KEY = datadir.secret_key(DATA_DIR)
+DEBUG = False
+
+PUBLIC_URL = environment.text("AIGENTS_PUBLIC_URL", "http://127.0.0.1:8000").rstrip("/")
+ALLOW_NETWORKS = environment.networks("AIGENTS_ALLOW_NETWORKS")
+HOST_DELAY = environment.number("AIGENTS_HOST_DELAY", 1.0)
+RATE_LIMITS = environment.switch("AIGENTS_RATE_LIMITS", default=True)
+CHROMIUM = environment.text("AIGENTS_CHROMIUM")
+EMBEDDING_MODEL = environment.text("AIGENTS_EMBEDDING_MODEL")
+REDIS_URL = environment.text("REDIS_URL")
+CELERY_APP = "aigents_site.celery.app"
+
+ALLOWED_HOSTS = [
+    "127.0.0.1",
+    "localhost",
+    "[::1]",
+    urlsplit(PUBLIC_URL).hostname or "localhost",
+    *environment.words("AIGENTS_ALLOWED_HOSTS"),
+]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_NAME = "aigents_session"
+CSRF_COOKIE_NAME = "aigents_csrf"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if SESSION_COOKIE_SECURE:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+
+OUR_APPS = [
+    "aigents_site.accounts",
+    "search",
+    "search.index",
+    "crawling",
+    "crawling.net",
+    "crawling.images",
+    "crawling.paths",
+    "crawling.folders",
+    "personalization.feed",
+    "personalization.feed.finder",
+    "personalization.frame",
+]
+INSTALLED_APPS = [
+    *OUR_APPS,
+    # The URLs load the admin classes, so that commands and workers start without them.
+    "django.contrib.admin.apps.SimpleAdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "rest_framework",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "aigents_site.middleware.content_security_policy",
+    "aigents_site.middleware.user_time_zone",
+]
+ROOT_URLCONF = "aigents_site.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+
+
+def _database() -> dict[str, Any]:
+    if url := environment.text("DATABASE_URL"):
+        import environ
+
+        return {**environ.Env.db_url_config(url), "CONN_HEALTH_CHECKS": True}
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_DIR / "aigents.sqlite3",
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 60,
+            # auto_vacuum takes effect only before the first table is made.
+            "init_command": "PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL; "
+            "PRAGMA synchronous=NORMAL; PRAGMA journal_size_limit=33554432",
+        },
+    }
+
+
+DATABASES = {"default": {**_database(), "CONN_MAX_AGE": 600}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "accounts:sign-in"
+LOGIN_REDIRECT_URL = "/"
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+EMAIL_URL = environment.text("AIGENTS_EMAIL_URL")
+DEFAULT_FROM_EMAIL = environment.text("AIGENTS_EMAIL_FROM", "aigents@localhost")
+EMAIL_TIMEOUT = 30
+if EMAIL_URL:
+    import environ
+
+    globals().update(environ.Env.email_url_config(EMAIL_URL))
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["aigents_site.api.authentication.TokenAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "aigents_site.api.paging.CursorPaging",
+    "DEFAULT_THROTTLE_CLASSES": ["aigents_site.api.throttling.UserThrottle"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "aigents_site.api.errors.handle",
+    "TEST_REQUEST_DEFAULT_FORMAT": "json",
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # Its warnings are 404s, whose paths may hold a mistyped secret.
+    "loggers": {"django.request": {"level": "ERROR"}},
+}

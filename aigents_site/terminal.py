@@ -1,0 +1,79 @@
+"""What commands share: common options, results on standard output, the rest on standard error."""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+from search.errors import BadInputError
+
+# Text from the web must not drive the terminal: control codes and bidirectional overrides.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+ShowProgress = Callable[[str, int, int], None]
+
+
+def add_user_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--user", metavar="NAME", help="act as this user, not as the owner")
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+
+
+def add_var_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--var",
+        action="append",
+        default=[],
+        metavar="NAME=DOMAIN",
+        help="give a variable a domain, such as price=money or 'colour={red green}'",
+    )
+
+
+def domains_of(args: argparse.Namespace) -> dict[str, str]:
+    domains = {}
+    for option in args.var:
+        name, _, domain = option.partition("=")
+        if not name.strip() or not domain.strip():
+            raise BadInputError(f'--var takes NAME=DOMAIN, such as price=money, not "{option}".')
+        domains[name.strip().removeprefix("$")] = domain.strip()
+    return domains
+
+
+def show(text: str) -> None:
+    print(_UNPRINTABLE.sub("", text))
+
+
+def show_json(record: Mapping[str, object]) -> None:
+    line = json.dumps(record, ensure_ascii=False, default=str)
+    print(_UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", line))
+
+
+def warn(message: str) -> None:
+    print(" ".join(_UNPRINTABLE.sub("", message).splitlines()), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[ShowProgress]:
+    """Yield `update(label, done, total)`, which draws a bar when a person is watching."""
+    if not sys.stderr.isatty():
+        yield lambda label, done, total: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    console = Console(stderr=True)
+    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda label, done, total: bar.update(
+            task, description=_UNPRINTABLE.sub("", label)[:50], completed=done, total=total
+        )

@@ -1,0 +1,21 @@
+"""Each of our apps brings its pages in a `urls` module and its API routes in an `api` module."""
+
+from importlib.util import find_spec
+
+from django.conf import settings
+from django.contrib import admin
+from django.urls import URLPattern, URLResolver, include, path
+
+admin.autodiscover()
+
+
+def _included(prefix: str, module: str) -> list[URLResolver]:
+    names = (f"{app}.{module}" for app in settings.OUR_APPS)
+    return [path(prefix, include(name)) for name in names if find_spec(name)]
+
+
+urlpatterns: list[URLPattern | URLResolver] = [
+    *_included("", "urls"),
+    *_included("api/v1/", "api"),
+    path("admin/", admin.site.urls),
+]

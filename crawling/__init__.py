@@ -1,0 +1,1 @@
+"""How text is got: sites, the fetcher, translators and the scheduler."""

@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class CrawlingConfig(AppConfig):
+    name = "crawling"
+    verbose_name = "Crawling"

@@ -1,0 +1,1 @@
+"""Local folders, read like sites."""

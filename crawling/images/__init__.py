@@ -1,0 +1,1 @@
+"""Images of findings, cached and served by us."""

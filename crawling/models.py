@@ -1,0 +1,95 @@
+"""A user's site, the schedule that its watchers share, and each crawl of it."""
+
+from datetime import timedelta
+
+from django.db import models
+from django.utils import timezone
+
+from search.models import Source, Subscription
+
+DEFAULT_MAX_PAGES = 20_000
+DEFAULT_MAX_TIME = timedelta(hours=12)
+
+
+class Site(Subscription):
+    """A start URL that one user watches, with that user's limits."""
+
+    whole_site = models.BooleanField(
+        default=False, help_text="Leave the start page's folder and read the whole host."
+    )
+    quick = models.BooleanField(default=False, help_text="Stop at the first match of each topic.")
+    max_pages = models.PositiveIntegerField(default=DEFAULT_MAX_PAGES)
+    max_time = models.DurationField(default=DEFAULT_MAX_TIME)
+    min_interval = models.DurationField(default=timedelta(minutes=15))
+    max_interval = models.DurationField(default=timedelta(days=1))
+    paused = models.BooleanField(default=False)
+
+    @property
+    def url(self) -> str:
+        return self.source.url
+
+    @property
+    def schedule(self) -> "Schedule":
+        return self.source.schedule
+
+    @property
+    def status(self) -> str:
+        """One of paused, crawling, failing, waiting, partial and ok."""
+        schedule = self.schedule
+        if self.paused:
+            return "paused"
+        if schedule.running:
+            return "crawling"
+        if schedule.failures:
+            return "failing"
+        if schedule.checked_at is None:
+            return "waiting"
+        return "partial" if schedule.notice else "ok"
+
+
+class Schedule(models.Model):
+    """When a source is next crawled, who holds it now, and how the last crawl went."""
+
+    source = models.OneToOneField(
+        Source, primary_key=True, on_delete=models.CASCADE, related_name="schedule"
+    )
+    due_at = models.DateTimeField(default=timezone.now, db_index=True)
+    interval = models.DurationField(default=timedelta(hours=1))
+    full_wanted = models.BooleanField(default=False)
+    queued_until = models.DateTimeField(null=True, blank=True)
+    lease = models.CharField(max_length=100, blank=True)
+    leased_until = models.DateTimeField(null=True, blank=True)
+    retry_after = models.DateTimeField(null=True, blank=True)
+    checked_at = models.DateTimeField(null=True, blank=True)
+    failures = models.PositiveIntegerField(default=0, help_text="Failed crawls in a row.")
+    error = models.TextField(blank=True)
+    notice = models.TextField(blank=True, help_text="A limit that was hit, or pages that failed.")
+    crawl = models.ForeignKey(
+        "Crawl", null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
+    )
+
+    def __str__(self) -> str:
+        return f"Schedule of source {self.source_id}"
+
+    @property
+    def running(self) -> bool:
+        """A crawl has begun and not ended; `crawl` tells its progress."""
+        return self.crawl_id is not None
+
+
+class Crawl(models.Model):
+    source = models.ForeignKey(Source, on_delete=models.CASCADE, related_name="crawls")
+    full = models.BooleanField(default=False)
+    started_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    seconds = models.FloatField(default=0, help_text="Spent working, over all its slices.")
+    requests = models.PositiveIntegerField(default=0)
+    waiting = models.PositiveIntegerField(default=0, help_text="Pages still to be fetched.")
+    changed = models.PositiveIntegerField(default=0, help_text="Pages that were new or changed.")
+    failed = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+    notice = models.TextField(blank=True)
+    state = models.BinaryField(default=b"", help_text="Where an unfinished crawl resumes.")
+
+    def __str__(self) -> str:
+        return f"Crawl of {self.started_at:%Y-%m-%d %H:%M}"

@@ -1,0 +1,1 @@
+"""The ways through a site that lead to matches."""

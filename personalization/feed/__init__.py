@@ -1,0 +1,1 @@
+"""The reader: the newsfeed, feedback, relevance and trust."""

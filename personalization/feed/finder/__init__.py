@@ -1,0 +1,1 @@
+"""The search box: findings, stored pages and live sites."""

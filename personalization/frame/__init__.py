@@ -1,0 +1,1 @@
+"""The site owner: links, banners and search for an existing site."""

@@ -1,0 +1,1 @@
+"""What text says. Nothing here touches the network."""

@@ -1,0 +1,63 @@
+"""A document: what every translator makes of its bytes, and what a stored page holds."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+CELL_EDGE = "\t"
+
+BlockKind = Literal["text", "heading", "row", "code"]
+
+
+class Block(NamedTuple):
+    """A heading, paragraph, list item, table row, or a `dt` with its `dd`.
+
+    White space is collapsed to single spaces, except for CELL_EDGE between table cells.
+    """
+
+    text: str
+    kind: BlockKind = "text"
+    # Navigation, header, footer or sidebar: about the site, not about this page.
+    chrome: bool = False
+    # What to append to the page's URL to land on this block, such as "#page=3".
+    anchor: str = ""
+
+
+class Link(NamedTuple):
+    url: str  # absolute and normalised
+    text: str
+    block: int = -1  # the block that holds it, or the last one before it
+    rel: str = ""  # "next", "feed", "frame", "refresh", "nofollow" or nothing
+
+
+class Image(NamedTuple):
+    url: str
+    block: int = -1  # as in Link; -1 also for an image that stands for the whole page
+
+
+class Entry(NamedTuple):
+    """A feed's item. Its title and text are `blocks[start:end]`, the title first."""
+
+    id: str
+    url: str
+    title: str
+    updated: str  # ISO 8601, or empty
+    start: int
+    end: int
+    image: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    kind: str = "html"  # the key of its translator: "html", "pdf", "feed", "text", ...
+    title: str = ""
+    language: str = ""  # "en", "de-ch", or empty where the document does not say
+    blocks: tuple[Block, ...] = ()
+    links: tuple[Link, ...] = ()
+    images: tuple[Image, ...] = ()
+    entries: tuple[Entry, ...] = ()
+    canonical: str = ""
+    has_form: bool = False
+
+    @property
+    def text(self) -> str:
+        return "\n".join([block.text for block in self.blocks])

@@ -1,0 +1,46 @@
+"""Background work, declared without importing Celery, which a command should not pay for.
+
+A job's arguments are ids of rows, and it is safe to run twice: the row is the truth and the
+message only a nudge. The Celery app registers the jobs in each app's `tasks` module.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, Literal, ParamSpec
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.module_loading import import_string
+
+Queue = Literal["crawl", "translate", "learn", "deliver"]
+P = ParamSpec("P")
+
+
+@dataclass(frozen=True)
+class Job(Generic[P]):
+    name: str
+    queue: Queue
+    function: Callable[P, None]
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> None:
+        self.function(*args, **kwargs)
+
+    def enqueue(self, *args: P.args, **kwargs: P.kwargs) -> None:
+        """Hand it to a worker once the current transaction commits."""
+        transaction.on_commit(partial(self._send, args, kwargs), robust=True)
+
+    def _send(self, args: tuple[object, ...], kwargs: dict[str, object]) -> None:
+        import_string(settings.CELERY_APP).send_task(self.name, args, kwargs, queue=self.queue)
+
+
+JOBS: dict[str, Job[...]] = {}
+
+
+def job(queue: Queue) -> Callable[[Callable[P, None]], Job[P]]:
+    def declare(function: Callable[P, None]) -> Job[P]:
+        declared = Job(f"{function.__module__}.{function.__name__}", queue, function)
+        JOBS[declared.name] = declared
+        return declared
+
+    return declare

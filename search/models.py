@@ -1,0 +1,198 @@
+"""What was read (sources, pages), who reads it (subscriptions, topics) and what was found."""
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from search.documents import Document
+from search.packing import unpack_document
+
+MAX_URL_LENGTH = 2000
+
+
+class Source(models.Model):
+    """A site or a folder whose pages are stored once, however many users subscribe to it."""
+
+    url = models.CharField(max_length=MAX_URL_LENGTH)
+    title = models.CharField(max_length=300, blank=True)
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        null=True,
+        blank=True,
+        on_delete=models.CASCADE,
+        related_name="+",
+        help_text="Set when one user's own settings decide how it is read, so it is not shared.",
+    )
+    private = models.BooleanField(
+        default=False, help_text="Read with credentials or from a folder: only its owner sees it."
+    )
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["url"], condition=models.Q(owner=None), name="one_shared_source_per_url"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.url
+
+
+class Subscription(models.Model):
+    """One user's interest in a source. Sites and collections extend it and share its id."""
+
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="subscriptions"
+    )
+    source = models.ForeignKey(Source, on_delete=models.CASCADE, related_name="subscriptions")
+    name = models.CharField(max_length=300, blank=True, help_text="Instead of its own title.")
+    depth = models.PositiveSmallIntegerField(
+        null=True,
+        blank=True,
+        help_text="Links to follow from the start page. 0 is that page alone.",
+    )
+    prefix = models.CharField(
+        max_length=MAX_URL_LENGTH, default="/", help_text="Only paths that start so are reported."
+    )
+    reports_news = models.BooleanField(
+        default=True, help_text="Off for a source that is read only to be searched or mined."
+    )
+    baselined = models.BooleanField(default=False, help_text="It has been read through once.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def title(self) -> str:
+        return self.name or self.source.title or self.source.url
+
+
+class Page(models.Model):
+    """The last good copy of a document. A page that never gave one has no content."""
+
+    source = models.ForeignKey(Source, on_delete=models.CASCADE, related_name="pages")
+    url = models.CharField(max_length=MAX_URL_LENGTH)
+    title = models.CharField(max_length=300, blank=True)
+    kind = models.CharField(max_length=20, blank=True)
+    language = models.CharField(max_length=20, blank=True)
+    depth = models.PositiveIntegerField(default=0)
+    content = models.BinaryField(default=b"")
+    links = models.BinaryField(default=b"")
+    etag = models.CharField(max_length=300, blank=True)
+    last_modified = models.CharField(max_length=100, blank=True)
+    body_hash = models.BigIntegerField(default=0)
+    text_hash = models.BigIntegerField(default=0)
+    error = models.TextField(blank=True, help_text="Why the last attempt to read it failed.")
+    gone = models.BooleanField(default=False, help_text="Deleted, moved or never readable.")
+    first_seen_at = models.DateTimeField(default=timezone.now)
+    changed_at = models.DateTimeField(default=timezone.now)
+    checked_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "url"], name="one_page_per_url")]
+
+    def __str__(self) -> str:
+        return self.url
+
+    @property
+    def document(self) -> Document:
+        return unpack_document(self.content, self.links)
+
+
+class PageVersion(models.Model):
+    """An earlier text of a page."""
+
+    page = models.ForeignKey(Page, on_delete=models.CASCADE, related_name="versions")
+    content = models.BinaryField()
+    seen_at = models.DateTimeField()
+    replaced_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"Page {self.page_id} until {self.replaced_at:%Y-%m-%d %H:%M}"
+
+    @property
+    def document(self) -> Document:
+        return unpack_document(self.content)
+
+
+class Topic(models.Model):
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="topics"
+    )
+    name = models.CharField(max_length=100, blank=True, help_text="Other topics say @name.")
+    pattern = models.TextField()
+    domains = models.JSONField(default=dict, blank=True)
+    public = models.BooleanField(default=False)
+    # A flag of its own, so that deleting its last site does not turn a topic loose on all others.
+    everywhere = models.BooleanField(default=True, help_text="Off: only on the chosen sites.")
+    subscriptions = models.ManyToManyField(Subscription, blank=True, related_name="topics")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["user", "name"], condition=~models.Q(name=""), name="one_topic_per_name"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name or self.pattern
+
+
+class Finding(models.Model):
+    """A piece of news for one user. Without a topic it is a feed's item or a page's added text."""
+
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="findings"
+    )
+    subscription = models.ForeignKey(
+        Subscription, on_delete=models.CASCADE, related_name="findings"
+    )
+    topic = models.ForeignKey(
+        Topic, null=True, blank=True, on_delete=models.CASCADE, related_name="findings"
+    )
+    page = models.ForeignKey(
+        Page, null=True, blank=True, on_delete=models.SET_NULL, related_name="findings"
+    )
+    url = models.TextField()
+    title = models.CharField(max_length=300, blank=True)
+    heading = models.CharField(max_length=300, blank=True, help_text="The heading above it.")
+    text = models.TextField()
+    vars = models.JSONField(default=dict, blank=True, help_text="Values as the page spells them.")
+    parsed = models.JSONField(default=dict, blank=True, help_text="The typed ones among them.")
+    marks = models.JSONField(
+        default=list, blank=True, help_text="[start, end, variable or ''] of each matched part."
+    )
+    previous_text = models.TextField(blank=True)
+    previous_vars = models.JSONField(default=dict, blank=True)
+    image_url = models.TextField(blank=True, help_text="At its source; pages show our own copy.")
+    series = models.BigIntegerField(
+        default=0, help_text="Equal for findings that are one statement with changing values."
+    )
+    initial = models.BooleanField(
+        default=False, help_text="Already there at the first look at its site or topic."
+    )
+    private = models.BooleanField(default=False, help_text="From a private source.")
+    found_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.text[:80]
+
+
+class Fact(models.Model):
+    """The memory that something was seen. It outlives its finding, which so never comes back."""
+
+    subscription = models.ForeignKey(
+        Subscription, on_delete=models.CASCADE, related_name="+", db_index=False
+    )
+    key = models.BigIntegerField()
+    replaced_by = models.BigIntegerField(null=True, help_text="The key of its later value.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["subscription", "key"], name="one_fact_per_key")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.key:x}"

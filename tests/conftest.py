@@ -1,0 +1,66 @@
+import shutil
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from tests.support.installation import Installation
+from tests.support.website import Website
+
+pytest_plugins = ["tests.support.browser", "tests.support.serving"]
+
+hypothesis_settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture
+def make_website():
+    made = []
+
+    def make(host="127.0.0.1"):
+        made.append(Website(host))
+        return made[-1]
+
+    yield make
+    for site in made:
+        site.close()
+
+
+@pytest.fixture
+def website(make_website):
+    return make_website()
+
+
+@pytest.fixture
+def user(db, django_user_model):
+    return django_user_model.objects.create_user("ada")
+
+
+@pytest.fixture
+def other_user(db, django_user_model):
+    return django_user_model.objects.create_user("bob")
+
+
+@pytest.fixture
+def signed_in(client, user):
+    client.force_login(user)
+    return client
+
+
+@pytest.fixture(scope="session")
+def migrated_folder(tmp_path_factory):
+    installation = Installation(tmp_path_factory.mktemp("migrated"))
+    result = installation("migrate", "--skip-checks")
+    assert result.returncode == 0, result.stderr
+    return installation.folder
+
+
+@pytest.fixture
+def aigents(migrated_folder, tmp_path):
+    return Installation(shutil.copytree(migrated_folder, tmp_path / "data"))

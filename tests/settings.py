@@ -1,0 +1,29 @@
+"""The product's settings on a throwaway data folder, allowed to fetch from loopback only."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_folder = tempfile.mkdtemp(prefix="aigents-test-")
+atexit.register(shutil.rmtree, _folder, ignore_errors=True)
+for _name in [name for name in os.environ if name.startswith("AIGENTS_")]:
+    if _name != "AIGENTS_CHROMIUM":
+        del os.environ[_name]
+os.environ.update(
+    AIGENTS_DATA_DIR=_folder,
+    AIGENTS_ALLOW_NETWORKS="127.0.0.0/8",
+    AIGENTS_HOST_DELAY="0",
+    AIGENTS_TRACEBACK="1",
+    DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""),
+    REDIS_URL="",
+)
+
+from aigents_site.settings import *  # noqa: E402, F403
+from aigents_site.settings import DATABASES  # noqa: E402
+
+if not os.environ["DATABASE_URL"]:
+    # A file, as in production: threads and the live server open connections of their own.
+    DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
+DATABASES["default"]["CONN_MAX_AGE"] = 0
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,0 +1,36 @@
+"""The `aigents` command as a user runs it: a process of its own on a data folder of its own."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class Installation:
+    def __init__(self, folder):
+        self.folder = folder
+        self.command = [sys.executable, str(ROOT / "manage.py")]
+        self.env = {
+            **os.environ,
+            "AIGENTS_DATA_DIR": str(folder),
+            "DATABASE_URL": "",
+            "PYTHONPATH": str(ROOT),
+        }
+
+    def __call__(self, *args, stdin="", **env):
+        return subprocess.run(
+            [*self.command, *map(str, args)],
+            input=stdin,
+            env={**self.env, **env},
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+
+    def json(self, *args, **options):
+        result = self(*args, "--json", **options)
+        assert result.returncode == 0, result.stderr
+        return [json.loads(line) for line in result.stdout.splitlines()]
