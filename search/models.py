@@ -49,7 +49,7 @@ class Subscription(models.Model):
     depth = models.PositiveSmallIntegerField(
         null=True,
         blank=True,
-        help_text="Links to follow from the start page. 0 is that page alone.",
+        help_text="Links away from the start page. 0 is that page alone.",
     )
     prefix = models.CharField(
         max_length=MAX_URL_LENGTH, default="/", help_text="Only paths that start so are reported."

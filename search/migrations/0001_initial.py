@@ -132,7 +132,7 @@ class Migration(migrations.Migration):
                     "depth",
                     models.PositiveSmallIntegerField(
                         blank=True,
-                        help_text="Links to follow from the start page. 0 is that page alone.",
+                        help_text="Links away from the start page. 0 is that page alone.",
                         null=True,
                     ),
                 ),

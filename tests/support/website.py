@@ -30,9 +30,7 @@ class Hit:
 
 
 def html(body, title="Page", head=""):
-    return (
-        f"<!doctype html><html><head><title>{title}</title>{head}</head><body>{body}</body></html>"
-    )
+    return f"<!doctype html><head><title>{title}</title>{head}</head><body>{body}</body>"
 
 
 class Website:
