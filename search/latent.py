@@ -1,0 +1,102 @@
+"""A latent space: tf-idf reduced by truncated SVD, in which texts on one subject lie close.
+
+A text is a list of terms. A term weighs (1 + ln count) * idf, and a text's vector is the weighted
+sum of its terms' vectors, at unit length, so a dot product is a cosine. Only fitting needs
+scikit-learn.
+"""
+
+import math
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search.arrays import pack_arrays, unpack_arrays
+
+Vectors = NDArray[np.float32]
+
+
+@dataclass(frozen=True, eq=False)
+class LatentSpace:
+    columns: dict[str, int]  # each known term's place in the two arrays
+    idf: Vectors
+    term_vectors: Vectors  # terms by dimensions, the strongest dimension first
+
+    @classmethod
+    def fit(
+        cls,
+        texts: Iterable[Sequence[str]],
+        dimensions: int = 200,
+        *,
+        min_texts: int = 1,
+        max_terms: int = 30_000,
+    ) -> Self:
+        """Keep the commonest terms that are in `min_texts` texts. Few texts give few dimensions."""
+        from sklearn.preprocessing import normalize
+        from sklearn.utils.extmath import randomized_svd
+
+        terms, counts = _count(texts)
+        spread = np.bincount(counts.indices, minlength=len(terms))
+        kept = np.argsort(-spread, kind="stable")[:max_terms]
+        kept = kept[spread[kept] >= min_texts]
+        if not len(kept):
+            return cls({}, np.zeros(0, np.float32), np.zeros((0, 1), np.float32))
+        idf = (1 + np.log((1 + counts.shape[0]) / (1 + spread[kept]))).astype(np.float32)
+        weights = counts[:, kept]
+        weights.data = (1 + np.log(weights.data)) * idf[weights.indices]
+        rank = min(dimensions, *weights.shape)
+        _, strengths, axes = randomized_svd(normalize(weights), rank, n_iter=5, random_state=0)
+        axes = axes[strengths > strengths[0] * 1e-4]
+        columns = {terms[column]: place for place, column in enumerate(kept)}
+        return cls(columns, idf, np.ascontiguousarray(axes.T, np.float32))
+
+    @property
+    def dimensions(self) -> int:
+        return int(self.term_vectors.shape[1])
+
+    def vector(self, terms: Iterable[str]) -> Vectors:
+        """Fold in one text. It is all zeros if none of its terms is known."""
+        counts = {self.columns[t]: n for t, n in Counter(terms).items() if t in self.columns}
+        places = list(counts)
+        weights = np.array([1 + math.log(n) for n in counts.values()], np.float32)
+        return unit((weights * self.idf[places]) @ self.term_vectors[places])
+
+    def vectors(self, texts: Iterable[Iterable[str]]) -> Vectors:
+        """One row for each text."""
+        rows = [self.vector(terms) for terms in texts]
+        return np.array(rows, np.float32).reshape(len(rows), self.dimensions)
+
+    def pack(self) -> bytes:
+        arrays = {"idf": self.idf, "term_vectors": self.term_vectors.astype(np.float16)}
+        return pack_arrays(arrays, list(self.columns))
+
+    @classmethod
+    def unpack(cls, blob: bytes | memoryview) -> Self:
+        arrays, terms = unpack_arrays(blob)
+        columns = {term: place for place, term in enumerate(terms)}
+        return cls(columns, arrays["idf"].copy(), arrays["term_vectors"].astype(np.float32))
+
+
+def unit(vectors: NDArray[Any]) -> Vectors:
+    """A vector, or each row, at length 1. Zeros stay zeros."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
+
+
+def _count(texts: Iterable[Sequence[str]]) -> tuple[list[str], Any]:
+    """The terms, and a sparse matrix of each text's counts of them."""
+    from scipy.sparse import csr_array
+
+    columns: dict[str, int] = {}
+    counts, indices, starts = array("f"), array("i"), array("i", [0])
+    for terms in texts:
+        counted = Counter(terms)
+        indices.extend([columns.setdefault(term, len(columns)) for term in counted])
+        counts.extend(counted.values())
+        starts.append(len(indices))
+    parts = tuple(np.array(part) for part in (counts, indices, starts))
+    return list(columns), csr_array(parts, shape=(len(starts) - 1, len(columns)))
