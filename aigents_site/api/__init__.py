@@ -1,0 +1,1 @@
+"""What all API routes share, named in settings.REST_FRAMEWORK. Each app has its own routes."""
