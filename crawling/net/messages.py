@@ -1,0 +1,90 @@
+"""What goes into the fetcher and what comes out. Light to import."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from search.errors import WorkFailedError
+
+MAX_BYTES = 32 * 2**20
+MAX_SECONDS = 120.0
+
+FailureKind = Literal[
+    "address",  # refused by the address rule
+    "robots",  # forbidden by robots.txt
+    "dns",
+    "connect",
+    "tls",
+    "timeout",
+    "too-large",
+    "redirect",
+    "off-site",  # `may_redirect` said no
+    "status",
+    "busy",  # 429 or 503
+    "protocol",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    url: str
+    method: str = "GET"
+    # A form's fields: the body of a POST, or added to the query of a GET.
+    data: tuple[tuple[str, str], ...] = ()
+    etag: str = ""
+    last_modified: str = ""
+    max_bytes: int = MAX_BYTES
+    obey_robots: bool = True
+    may_redirect: Callable[[str], bool] | None = None
+    # Sent to the origin of `url` only.
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    # Instead of `data`, with its Content-Type among the headers.
+    body: bytes = field(default=b"", repr=False)
+    # The encoding of the page that holds the form.
+    charset: str = "utf-8"
+    # For each exchange with the server; waiting for the host's turn does not count.
+    max_seconds: float = MAX_SECONDS
+    # Off for what is not crawling, such as a webhook: it does not wait for the host's turn.
+    paced: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    """A 2xx or 304 answer. The names of its headers are in lower case."""
+
+    url: str
+    status: int = 200
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    body: bytes = field(default=b"", repr=False)
+    # The whole header, with its charset.
+    content_type: str = ""
+    etag: str = ""
+    last_modified: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Credentials:
+    """A user's way into one origin. No other origin ever gets any of it."""
+
+    origin: str
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    cookies: Mapping[str, str] = field(default_factory=dict, repr=False)
+    basic: tuple[str, str] | None = field(default=None, repr=False)
+
+
+class FetchError(WorkFailedError):
+    """`url` is the address that failed, or where an "off-site" redirect leads."""
+
+    def __init__(
+        self,
+        message: str,
+        kind: FailureKind = "protocol",
+        url: str = "",
+        status: int | None = None,
+        retry_after: float | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.url = url
+        self.status = status
+        self.retry_after = retry_after
