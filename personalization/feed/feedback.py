@@ -1,0 +1,44 @@
+"""Checkmarks, removals and read marks. Each call sets a state, so repeating it is harmless."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from django.db import transaction
+from django.utils import timezone
+
+from personalization.feed.models import CHECKED, REMOVED, UNJUDGED, Feedback, ReadMark
+from personalization.feed.visibility import visible_findings
+from search.errors import BadInputError
+from search.models import Finding
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+
+@transaction.atomic
+def give_feedback(
+    user: "User", finding: Finding, value: int, *, at: datetime | None = None
+) -> None:
+    """Check a finding (1), remove it (-1), or take either back (0)."""
+    if value not in (CHECKED, REMOVED, UNJUDGED):
+        raise BadInputError(f"Feedback is 1 (check), -1 (remove) or 0 (undo), not {value!r}.")
+    if not visible_findings(user).filter(pk=finding.pk).exists():
+        raise BadInputError(f"There is no finding {finding.pk} in your newsfeed.")
+    if value == UNJUDGED:
+        Feedback.objects.filter(user=user, finding=finding).delete()
+        return
+    Feedback.objects.update_or_create(
+        user=user, finding=finding, defaults={"value": value, "given_at": at or timezone.now()}
+    )
+
+
+@transaction.atomic
+def mark_read(user: "User", finding_ids: Iterable[int], *, read: bool = True) -> None:
+    """Ids of findings that the user cannot see are ignored."""
+    visible = visible_findings(user).filter(pk__in=list(finding_ids)).values_list("pk", flat=True)
+    if read:
+        marks = [ReadMark(user=user, finding_id=pk) for pk in visible]
+        ReadMark.objects.bulk_create(marks, ignore_conflicts=True)
+    else:
+        ReadMark.objects.filter(user=user, finding__in=visible).delete()

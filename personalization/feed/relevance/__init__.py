@@ -1,0 +1,1 @@
+"""Personal and social relevance. Only `scores` and `interests` are light to import."""

@@ -1,0 +1,1 @@
+"""Trust between readers: the links, and the page and API routes that manage them."""

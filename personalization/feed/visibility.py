@@ -1,0 +1,33 @@
+"""Which findings a user may see: their own, and those that people they trust have checked."""
+
+from typing import TYPE_CHECKING
+
+from django.db.models import F, Q, QuerySet
+
+from personalization.feed.models import CHECKED, Feedback, TrustLink
+from search.models import Finding
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+
+def accepted_links(user: "User") -> QuerySet[TrustLink]:
+    """The links through which other people's checkmarks reach this user."""
+    return TrustLink.objects.filter(
+        truster=user, accepted_at__isnull=False, trusted__is_active=True
+    )
+
+
+def shared_feedback(user: "User") -> QuerySet[Feedback]:
+    """Trusted people's judgements, except on private pages and on a third person's findings."""
+    return Feedback.objects.filter(
+        Q(finding__user=F("user")) | Q(finding__user=user),
+        user__in=accepted_links(user).values("trusted"),
+        finding__private=False,
+    )
+
+
+def visible_findings(user: "User") -> QuerySet[Finding]:
+    """For looking findings up. `newsfeed.feed_page` lists them without sorting them all."""
+    shared = shared_feedback(user).filter(value=CHECKED).values("finding")
+    return Finding.objects.filter(Q(user=user) | Q(pk__in=shared))
