@@ -1,0 +1,56 @@
+"""Shows what a topic matched: `{{ finding.text|marked:finding.marks }}` and the values."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from django import template
+from django.utils.html import escape, format_html
+from django.utils.safestring import mark_safe
+
+from search.models import Finding
+
+register = template.Library()
+
+
+class ShownValue(NamedTuple):
+    name: str
+    now: str
+    before: str
+
+
+@register.filter
+def marked(text: str, marks: Iterable[Sequence[Any]]) -> str:
+    """The text, escaped, with each (start, end) or (start, end, variable) highlighted.
+
+    Where marks overlap, a variable wins over a term.
+    """
+    names: list[str | None] = [None] * len(text)
+    spans = [(start, end, rest[0] if rest else "") for start, end, *rest in marks or ()]
+    for start, end, variable in sorted(spans, key=lambda span: bool(span[2])):
+        names[start:end] = [variable] * len(names[start:end])
+    parts, start = [], 0
+    for name, run in groupby(names):
+        end = start + len(list(run))
+        parts.append(_part(text[start:end], name))
+        start = end
+    return mark_safe("".join(parts))
+
+
+def _part(text: str, name: str | None) -> str:
+    if name is None:
+        return escape(text)
+    if name:
+        return format_html('<mark class="value" title="${}">{}</mark>', name, text)
+    return format_html("<mark>{}</mark>", text)
+
+
+@register.filter
+def shown_values(finding: Finding) -> list[ShownValue]:
+    """Its values in the sentence's order, each with the one it replaced, if that differs."""
+    starts = {name: start for start, _, name in finding.marks}
+    values = []
+    for name in sorted(finding.vars, key=lambda name: starts.get(name, len(finding.text))):
+        now, before = finding.vars[name], finding.previous_vars.get(name, "")
+        values.append(ShownValue(name, now, "" if before == now else before))
+    return values
