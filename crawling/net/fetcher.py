@@ -1,0 +1,171 @@
+"""The one door to the network. Each hop of a request passes robots.txt, its turn and the wire."""
+
+import asyncio
+from collections import Counter
+from functools import partial
+from typing import Self
+from urllib.parse import urlencode
+
+from django.conf import settings
+
+from crawling.net.failures import BUSY_STATUSES, failure, shortened, status_failure
+from crawling.net.ledger import Ledger
+from crawling.net.messages import Credentials, FetchError, Request, Response
+from crawling.net.pacing import SHORT_WAIT, Pace, retry_after
+from crawling.net.robots import Robots
+from crawling.net.urls import host_of, normalise, origin_of, resolve
+from crawling.net.wire import Answer, Hop, Wire, sendable
+
+MAX_REDIRECTS = 10
+MAX_RETRIES = 2
+POLITE_CONCURRENCY = 2
+FULL_CONCURRENCY = 16
+
+_REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+
+
+class Fetcher:
+    """Keeps its connections and cookies while it is open.
+
+    Do not fetch inside a transaction: turns are taken on another database connection.
+    """
+
+    def __init__(self, credentials: Credentials | None = None) -> None:
+        self.credentials = credentials
+        self.concurrency = POLITE_CONCURRENCY if settings.HOST_DELAY else FULL_CONCURRENCY
+        self.requests = 0
+        self._paces: dict[str, Pace] = {}
+
+    async def __aenter__(self) -> Self:
+        self._wire = Wire(self.credentials)
+        self._ledger = Ledger() if settings.HOST_DELAY else None
+        # What a site shows to one signed-in user is not for the shared cache.
+        cache = None if self.credentials else self._ledger
+        self._robots = Robots(partial(self._follow, truncate=True), cache)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._wire.close()
+        if self._ledger:
+            await self._ledger.close()
+
+    async def fetch(self, request: Request) -> Response:
+        """Raises FetchError for everything but a 2xx or 304 answer."""
+        return await self._follow(request, truncate=False)
+
+    async def sitemaps(self, url: str) -> list[str]:
+        """Those that the robots.txt of `url` names. Raises FetchError if that is unreachable."""
+        return await self._robots.sitemaps(url)
+
+    def cookies(self, url: str) -> dict[str, str]:
+        return self._wire.cookies(url)
+
+    async def _follow(self, request: Request, *, truncate: bool) -> Response:
+        first = hop = _first_hop(request)
+        visits: Counter[str] = Counter()
+        while True:
+            answer = await self._ask(hop, request, truncate)
+            if answer.status not in _REDIRECT_STATUSES:
+                return _response(hop, answer, request)
+            # A page may send us back to itself once or twice, to see whether we keep cookies.
+            visits[hop.url] += 1
+            if visits[hop.url] > 2:
+                raise failure(first.url, "redirect", "it redirects in a loop.")
+            if visits.total() > MAX_REDIRECTS:
+                raise failure(first.url, "redirect", f"it redirects over {MAX_REDIRECTS} times.")
+            hop = _next_hop(hop, answer, first)
+            target = normalise(hop.url) or hop.url
+            if request.may_redirect and not request.may_redirect(target):
+                message = f"{shortened(first.url)} leads off the site, to {shortened(target)}."
+                raise FetchError(message, "off-site", target, answer.status)
+
+    async def _ask(self, hop: Hop, request: Request, truncate: bool) -> Answer:
+        pace = self._pace(host_of(hop.url))
+        if request.obey_robots:
+            rules = await self._robots.admit(hop.url, request)
+            pace.delay = max(pace.delay, rules.crawl_delay)
+        for _ in range(1 + MAX_RETRIES):
+            async with pace.slots:
+                if request.paced:
+                    await pace.turn(hop.url)
+                self.requests += 1
+                answer = await self._wire.exchange(hop, request, truncate=truncate)
+                wait = retry_after(answer.headers) if answer.status in BUSY_STATUSES else None
+                if wait is None or not request.paced:
+                    break
+                await pace.hold(wait)
+            if wait > SHORT_WAIT:
+                break
+        return answer
+
+    def _pace(self, host: str) -> Pace:
+        if host not in self._paces:
+            self._paces[host] = Pace(host, settings.HOST_DELAY, self.concurrency, self._ledger)
+        return self._paces[host]
+
+
+def fetch_now(request: Request, credentials: Credentials | None = None) -> Response:
+    async def fetch() -> Response:
+        async with Fetcher(credentials) as fetcher:
+            return await fetcher.fetch(request)
+
+    return asyncio.run(fetch())
+
+
+def _first_hop(request: Request) -> Hop:
+    url, method, body = request.url, request.method.upper(), request.body
+    headers = sendable(dict(request.headers))
+    if request.data:
+        form = urlencode(request.data, encoding=request.charset, errors="xmlcharrefreplace")
+        if method == "GET":
+            url = url.partition("#")[0] + ("&" if "?" in url else "?") + form
+        else:
+            body, headers["Content-Type"] = form.encode(), "application/x-www-form-urlencoded"
+    if method == "GET":
+        validators = {"If-None-Match": request.etag, "If-Modified-Since": request.last_modified}
+        headers |= {name: value for name, value in validators.items() if _plain(value, 300)}
+    resolved = resolve(url)
+    if resolved is None:
+        raise FetchError(f"{shortened(url)!r} is not a web address.", "protocol", request.url)
+    return Hop(resolved, method, headers, body)
+
+
+def _next_hop(hop: Hop, answer: Answer, first: Hop) -> Hop:
+    location = answer.headers.get("location", "")
+    url = location and resolve(location, hop.url)
+    if not url:
+        raise failure(hop.url, "redirect", "it redirects to something that is no web address.")
+    headers = dict(first.headers) if origin_of(url) == origin_of(first.url) else {}
+    if normalise(url) != normalise(first.url):
+        # By another page's date, a page that we have never read could pass for unchanged.
+        headers.pop("If-None-Match", None)
+        headers.pop("If-Modified-Since", None)
+    headers.pop("Content-Type", None)
+    if answer.status not in (307, 308):
+        return Hop(url, "HEAD" if hop.method == "HEAD" else "GET", headers, b"")
+    if "Content-Type" in hop.headers:
+        headers["Content-Type"] = hop.headers["Content-Type"]
+    return Hop(url, hop.method, headers, hop.body)
+
+
+def _response(hop: Hop, answer: Answer, request: Request) -> Response:
+    status, headers, body = answer
+    unchanged = status == 304 and hop.headers.keys() & {"If-None-Match", "If-Modified-Since"}
+    if not (200 <= status < 300 or unchanged):
+        raise status_failure(hop.url, status, retry_after(headers))
+    etag = _plain(headers.get("etag", ""), 300)
+    last_modified = _plain(headers.get("last-modified", ""), 100)
+    return Response(
+        url=normalise(hop.url) or normalise(request.url) or request.url,
+        status=status,
+        headers=headers,
+        body=body,
+        content_type=_plain(headers.get("content-type", ""), 300),
+        etag=etag or (request.etag if unchanged else ""),
+        last_modified=last_modified or (request.last_modified if unchanged else ""),
+    )
+
+
+def _plain(value: str, max_length: int) -> str:
+    """A header's value if it can be stored and sent back as it is, or else nothing."""
+    return value if len(value) <= max_length and value.isascii() and value.isprintable() else ""

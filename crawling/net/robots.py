@@ -1,0 +1,123 @@
+"""robots.txt by RFC 9309: what it allows, and how long a copy of it is trusted."""
+
+import asyncio
+import re
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from time import monotonic
+
+from crawling.net.failures import failure
+from crawling.net.ledger import Ledger, load_robots, store_robots
+from crawling.net.messages import FetchError, Request, Response
+from crawling.net.urls import normalise, origin_of
+
+PRODUCT_TOKEN = "aigents"
+MAX_BYTES = 512 * 1024
+MAX_CRAWL_DELAY = 60.0
+TRUSTED_SECONDS = 3600.0
+# A refusal or a failure is checked again soon: the user may be mending their own site.
+RECHECK_SECONDS = 60.0
+
+_AGENT_LINE = re.compile(r"^[ \t]*user[- ]?agent[ \t]*:[ \t]*([\w*-]+).*", re.I | re.M)
+
+
+class Rules:
+    def __init__(self, body: bytes) -> None:
+        self.crawl_delay = 0.0
+        self.sitemaps: list[str] = []
+        self._parsed = None
+        if body:
+            from protego import Protego
+
+            self._parsed = Protego.parse(_AGENT_LINE.sub(_whole_token, _text(body)))
+            self.crawl_delay = min(self._parsed.crawl_delay(PRODUCT_TOKEN) or 0, MAX_CRAWL_DELAY)
+            self.sitemaps = list(self._parsed.sitemaps)
+
+    def allows(self, url: str) -> bool:
+        return self._parsed is None or self._parsed.can_fetch(url, PRODUCT_TOKEN)
+
+
+def _text(body: bytes) -> str:
+    encoding = "utf-16" if body.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    text = body[:MAX_BYTES].decode(encoding, "replace").replace("\r", "\n")
+    # Half a rule would forbid or allow more than the whole one.
+    return text.rpartition("\n")[0] if len(body) > MAX_BYTES else text
+
+
+def _whole_token(line: re.Match[str]) -> str:
+    """Protego would take a group for "AI" as ours, and one for "Aigents/1.0" as another's."""
+    token = line[1].lower().rstrip("*") or "*"
+    return f"user-agent: {token if token in (PRODUCT_TOKEN, '*') else 'other'}"
+
+
+@dataclass(frozen=True)
+class _Copy:
+    outcome: Rules | FetchError
+    fetched_at: float
+
+
+class Robots:
+    """Each origin's rules, downloaded once however many requests wait for them."""
+
+    def __init__(
+        self, download: Callable[[Request], Awaitable[Response]], ledger: Ledger | None
+    ) -> None:
+        self._download = download
+        self._ledger = ledger
+        self._copies: dict[str, _Copy] = {}
+        self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def admit(self, url: str, request: Request) -> Rules:
+        """The rules that allow `url`, to which `request` has led. Raises if they do not."""
+        rules = await self._rules(url, request, TRUSTED_SECONDS)
+        if not rules.allows(url):
+            rules = await self._rules(url, request, RECHECK_SECONDS)
+            if not rules.allows(url):
+                raise failure(url, "robots", "the site's robots.txt forbids it.")
+        return rules
+
+    async def sitemaps(self, url: str) -> list[str]:
+        rules = await self._rules(url, Request(url), TRUSTED_SECONDS)
+        found = (normalise(sitemap, origin_of(url)) for sitemap in rules.sitemaps)
+        return list(dict.fromkeys(filter(None, found)))
+
+    async def _rules(self, url: str, request: Request, max_age: float) -> Rules:
+        origin = origin_of(url)
+        async with self._locks[origin]:
+            copy = self._copies.get(origin)
+            if copy and isinstance(copy.outcome, FetchError):
+                max_age = RECHECK_SECONDS
+            if copy is None or monotonic() - copy.fetched_at > max_age:
+                copy = self._copies[origin] = await self._copy(origin, request, max_age)
+        if isinstance(error := copy.outcome, FetchError):
+            raise FetchError(str(error), error.kind, url, error.status, error.retry_after)
+        return copy.outcome
+
+    async def _copy(self, origin: str, request: Request, max_age: float) -> _Copy:
+        stored = self._ledger and await self._ledger.run(load_robots, origin)
+        if stored and stored[1] <= max_age:
+            return _Copy(Rules(stored[0]), monotonic() - stored[1])
+        wanted = Request(f"{origin}/robots.txt", max_bytes=MAX_BYTES, obey_robots=False)
+        try:
+            wanted = replace(wanted, paced=request.paced, max_seconds=request.max_seconds)
+            body = (await self._download(wanted)).body
+        except FetchError as error:
+            if not _means_no_rules(error):
+                return _Copy(_explained(error), monotonic())
+            body = b""
+        if self._ledger:
+            await self._ledger.run(store_robots, origin, body)
+        return _Copy(Rules(body), monotonic())
+
+
+def _means_no_rules(error: FetchError) -> bool:
+    """The RFC's "unavailable", as against "unreachable", which forbids everything."""
+    return error.kind == "redirect" or (error.kind == "status" and (error.status or 0) < 500)
+
+
+def _explained(error: FetchError) -> FetchError:
+    if not error.status:
+        return error
+    message = f"{error} A site is not read while its robots.txt fails."
+    return FetchError(message, error.kind, error.url, error.status, error.retry_after)
