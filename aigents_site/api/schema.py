@@ -1,0 +1,38 @@
+"""What the OpenAPI schema says of every route: its token, and the shape of its refusals."""
+
+from typing import Any
+
+from drf_spectacular import openapi
+from drf_spectacular.authentication import TokenScheme
+from drf_spectacular.utils import Direction
+from rest_framework import serializers
+
+
+class RefusalSerializer(serializers.Serializer[Any]):
+    detail = serializers.CharField(help_text="What is wrong, for a person to read.")
+
+
+class Scheme(TokenScheme):  # type: ignore[no-untyped-call]
+    target_class = "aigents_site.api.authentication.TokenAuthentication"
+    priority = 1
+
+    def get_security_definition(self, auto_schema: openapi.AutoSchema) -> dict[str, str]:
+        description = 'The word "Token", a space, and a key from `aigents token`.'
+        return {
+            "type": "apiKey",
+            "in": "header",
+            "name": "Authorization",
+            "description": description,
+        }
+
+
+class AutoSchema(openapi.AutoSchema):
+    def _get_response_bodies(self, direction: Direction = "response") -> dict[str, Any]:
+        responses = super()._get_response_bodies(direction)
+        refusals = {"400": "Bad input", "401": "No valid token", "429": "Too many requests"}
+        if "{" in self.path:
+            refusals["404"] = "You have none with this id"
+        for code, description in refusals.items():
+            body = self._get_response_for_code(RefusalSerializer, code, direction=direction)
+            responses.setdefault(code, {**body, "description": description})
+        return dict(sorted(responses.items()))

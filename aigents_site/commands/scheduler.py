@@ -1,0 +1,20 @@
+"""`aigents scheduler`: the scheduler alone."""
+
+import argparse
+import signal
+import sys
+
+from aigents_site.serving.supervisor import add_supervised_option, die_with_supervisor
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_supervised_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.supervised:
+        die_with_supervisor()
+    from aigents_site.serving.scheduler import run_scheduler
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    run_scheduler()

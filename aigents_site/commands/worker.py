@@ -1,0 +1,40 @@
+"""`aigents worker`: a Celery worker alone."""
+
+import argparse
+
+from aigents_site.serving.supervisor import add_supervised_option, die_with_supervisor
+from search.errors import BadInputError
+
+MOST_PROCESSES = 256
+
+
+def count(typed: str) -> int:
+    if not (typed.isdecimal() and 1 <= int(typed) <= MOST_PROCESSES):
+        raise argparse.ArgumentTypeError(f'"{typed}" is not a number from 1 to {MOST_PROCESSES}')
+    return int(typed)
+
+
+def add_crawlers_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--crawlers", type=count, metavar="N", help="crawl up to N sites at once (default: 8)"
+    )
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--queues", metavar="A,B", help="only these of crawl, translate, learn and deliver"
+    )
+    add_crawlers_option(parser)
+    add_supervised_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.supervised:
+        die_with_supervisor()
+    from aigents_site.celery import QUEUES
+    from aigents_site.serving.worker import run_worker
+
+    queues = set((args.queues or "").replace(",", " ").split() or QUEUES)
+    if unknown := queues - set(QUEUES):
+        raise BadInputError(f'There is no queue "{min(unknown)}". There are {", ".join(QUEUES)}.')
+    return run_worker(sorted(queues), args.crawlers)

@@ -1,0 +1,35 @@
+"""Gunicorn with threads. Only its workers load Django, which keeps its master process small."""
+
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+
+THREADS = 16
+
+
+class WebServer(BaseApplication):  # type: ignore[misc]
+    def __init__(self, listener: int, processes: int) -> None:
+        """`listener` is the file descriptor of a listening socket."""
+        self.options = {
+            "bind": f"fd://{listener}",
+            "workers": processes,
+            "worker_class": "gthread",
+            "threads": THREADS,
+            "timeout": 120,
+            "graceful_timeout": 2,
+            "keepalive": 5,
+            "limit_request_line": 8190,
+            "loglevel": "warning",
+            "control_socket_disable": True,
+        }
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self.options.items():
+            if name in self.cfg.settings:
+                self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        from aigents_site.wsgi import application
+
+        return application

@@ -1,0 +1,77 @@
+"""A Celery prefork worker for every declared job. Its pool is empty until there is work."""
+
+import signal
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from celery import signals
+from celery.worker import state
+from celery.worker.autoscale import Autoscaler
+from django.db import close_old_connections, connections
+from django.utils.module_loading import autodiscover_modules
+
+from aigents_site.celery import app
+from aigents_site.serving.slots import SLOTS
+from search.jobs import JOBS, Job
+
+
+class OnDemand(Autoscaler):  # type: ignore[misc]
+    """Forks as soon as a job finds no free process; shrinks to the peak of the last interval.
+
+    Celery's own rule never shrinks while jobs trickle in.
+    """
+
+    peak = 0
+
+    def maybe_scale(self, req: object = None) -> None:
+        self.peak = max(self.peak, self.qty)
+        wanted = min(self.peak, self.max_concurrency)
+        if wanted > self.processes:
+            self.scale_up(wanted - self.processes)
+            self.pool.maintain_pool()
+        if req is None:
+            if wanted < self.processes:
+                self._shrink(self.processes - wanted)
+            self.peak = self.qty
+
+
+def run_worker(queues: Sequence[str], crawlers: int | None = None) -> int:
+    if crawlers:
+        SLOTS["crawl"] = crawlers
+    autodiscover_modules("tasks")
+    for job in JOBS.values():
+        app.task(_with_fresh_connections(job), name=job.name, queue=job.queue, shared=False)
+    # A receiver here keeps Celery from replacing Django's logging.
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    # The pool must not inherit a connection.
+    connections.close_all()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
+    worker = app.WorkController(
+        pool_cls="prefork",
+        queues=list(queues),
+        autoscale=[sum(SLOTS[queue] for queue in queues), 0],
+        autoscaler_cls=OnDemand,
+        optimization="fair",
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    worker.start()
+    return int(worker.exitcode or 0)
+
+
+def _stop(*_: object) -> None:
+    """Running jobs get SystemExit and are offered again: a crawl is too long to wait for."""
+    state.should_terminate = 0
+
+
+def _with_fresh_connections(job: Job[...]) -> Callable[..., None]:
+    def run(*args: Any, **kwargs: Any) -> None:
+        close_old_connections()
+        try:
+            job(*args, **kwargs)
+        finally:
+            close_old_connections()
+
+    return run
