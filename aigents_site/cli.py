@@ -19,7 +19,9 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
-    "serve": Command("serve", "run the web server, the workers and the scheduler"),
+    "serve": Command(
+        "serve", "run the web server, the workers and the scheduler", needs_store=False
+    ),
     "watch": Command("watch", "watch a site for topics, crawl it now and print the findings"),
     "crawl": Command("crawl", "crawl all your sites now and print the new findings"),
     "sites": Command("sites", "list your sites"),
@@ -34,7 +36,7 @@ COMMANDS = {
     "invite": Command("invite", "print a one-time link with which a user sets a password"),
     "host": Command("host", "put the frame on a site of your own"),
     "mcp": Command("mcp", "offer search and findings to an assistant, over standard input"),
-    "web": Command("web", "run the web server alone"),
+    "web": Command("web", "run the web server alone", needs_store=False),
     "worker": Command("worker", "run a worker alone"),
     "scheduler": Command("scheduler", "run the scheduler alone"),
 }

@@ -17,6 +17,15 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
+def last_address(folder: Path) -> str:
+    """Where `serve` last listened, so that commands beside it print links that work."""
+    try:
+        written = (folder / "address").read_text(encoding="utf-8").strip()
+    except OSError:
+        written = ""
+    return written or "http://127.0.0.1:8000"
+
+
 def secret_key(folder: Path) -> str:
     path = folder / "secret-key"
     try:

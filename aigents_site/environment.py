@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 
@@ -32,6 +33,13 @@ def switch(name: str, *, default: bool) -> bool:
     if raw not in {"on", "true", "yes", "1", "off", "false", "no", "0"}:
         raise BadInputError(f'{name} must be "on" or "off", not "{raw}".')
     return raw in {"on", "true", "yes", "1"}
+
+
+def origin(name: str, default: str) -> str:
+    raw = text(name, default).rstrip("/")
+    if not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?", raw):
+        raise BadInputError(f'{name} must look like https://news.example.org, not "{raw}".')
+    return raw
 
 
 def networks(name: str) -> tuple[IPv4Network | IPv6Network, ...]:

@@ -14,7 +14,7 @@ DATA_DIR = environment.data_dir()
 SECRET_KEY = datadir.secret_key(DATA_DIR)
 DEBUG = False
 
-PUBLIC_URL = environment.text("AIGENTS_PUBLIC_URL", "http://127.0.0.1:8000").rstrip("/")
+PUBLIC_URL = environment.origin("AIGENTS_PUBLIC_URL", datadir.last_address(DATA_DIR))
 ALLOW_NETWORKS = environment.networks("AIGENTS_ALLOW_NETWORKS")
 HOST_DELAY = environment.number("AIGENTS_HOST_DELAY", 1.0)
 RATE_LIMITS = environment.switch("AIGENTS_RATE_LIMITS", default=True)
@@ -62,10 +62,12 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "rest_framework",
+    "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "aigents_site.api.middleware.refuse_nul",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -124,6 +126,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600
 LOGIN_URL = LOGOUT_REDIRECT_URL = "accounts:sign-in"
 LOGIN_REDIRECT_URL = "/"
 
@@ -144,9 +147,19 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "aigents_site.api.paging.CursorPaging",
     "DEFAULT_THROTTLE_CLASSES": ["aigents_site.api.throttling.UserThrottle"],
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "aigents_site.api.schema.AutoSchema",
+    "DEFAULT_PARSER_CLASSES": ["aigents_site.api.parsers.JSONParser"],
+    "DEFAULT_METADATA_CLASS": None,
+    "URL_FORMAT_OVERRIDE": None,
     "EXCEPTION_HANDLER": "aigents_site.api.errors.handle",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Aigents",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
 }
 
 LOGGING = {

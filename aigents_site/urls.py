@@ -1,5 +1,6 @@
 """Each of our apps brings its pages in a `urls` module and its API routes in an `api` module."""
 
+from importlib import import_module
 from importlib.util import find_spec
 
 from django.conf import settings
@@ -11,7 +12,8 @@ admin.autodiscover()
 
 def _included(prefix: str, module: str) -> list[URLResolver]:
     names = (f"{app}.{module}" for app in settings.OUR_APPS)
-    return [path(prefix, include(name)) for name in names if find_spec(name)]
+    modules = (import_module(name) for name in names if find_spec(name))
+    return [path(prefix, include(each)) for each in modules if hasattr(each, "urlpatterns")]
 
 
 urlpatterns: list[URLPattern | URLResolver] = [

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
@@ -14,9 +15,6 @@ DEFAULT_MAX_TIME = timedelta(hours=12)
 class Site(Subscription):
     """A start URL that one user watches, with that user's limits."""
 
-    whole_site = models.BooleanField(
-        default=False, help_text="Leave the start page's folder and read the whole host."
-    )
     quick = models.BooleanField(default=False, help_text="Stop at the first match of each topic.")
     max_pages = models.PositiveIntegerField(default=DEFAULT_MAX_PAGES)
     max_time = models.DurationField(default=DEFAULT_MAX_TIME)
@@ -54,7 +52,8 @@ class Schedule(models.Model):
         Source, primary_key=True, on_delete=models.CASCADE, related_name="schedule"
     )
     due_at = models.DateTimeField(default=timezone.now, db_index=True)
-    interval = models.DurationField(default=timedelta(hours=1))
+    interval = models.DurationField(default=timedelta(0))
+    requested = models.BooleanField(default=False, help_text="A user asked for a crawl.")
     full_wanted = models.BooleanField(default=False)
     queued_until = models.DateTimeField(null=True, blank=True)
     lease = models.CharField(max_length=100, blank=True)
@@ -64,6 +63,9 @@ class Schedule(models.Model):
     failures = models.PositiveIntegerField(default=0, help_text="Failed crawls in a row.")
     error = models.TextField(blank=True)
     notice = models.TextField(blank=True, help_text="A limit that was hit, or pages that failed.")
+    memory = models.JSONField(
+        default=dict, editable=False, help_text="Its sitemaps and its traps, from crawl to crawl."
+    )
     crawl = models.ForeignKey(
         "Crawl", null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
     )
@@ -93,3 +95,19 @@ class Crawl(models.Model):
 
     def __str__(self) -> str:
         return f"Crawl of {self.started_at:%Y-%m-%d %H:%M}"
+
+
+class Quota(models.Model):
+    """A user's share of crawling time, and how much of it went lately."""
+
+    user = models.OneToOneField(
+        settings.AUTH_USER_MODEL, primary_key=True, on_delete=models.CASCADE, related_name="+"
+    )
+    weight = models.PositiveSmallIntegerField(
+        default=1, help_text="When workers are short, a weight of 2 gets twice the time of 1."
+    )
+    spent = models.FloatField(default=0, editable=False)
+    spent_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    def __str__(self) -> str:
+        return f"Quota of {self.user}"

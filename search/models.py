@@ -26,6 +26,9 @@ class Source(models.Model):
     private = models.BooleanField(
         default=False, help_text="Read with credentials or from a folder: only its owner sees it."
     )
+    revision = models.PositiveIntegerField(
+        default=0, editable=False, help_text="Counts changes to its subscribers and their topics."
+    )
 
     class Meta:
         constraints = [
@@ -51,14 +54,26 @@ class Subscription(models.Model):
         blank=True,
         help_text="Links away from the start page. 0 is that page alone.",
     )
-    prefix = models.CharField(
-        max_length=MAX_URL_LENGTH, default="/", help_text="Only paths that start so are reported."
+    whole_site = models.BooleanField(
+        default=False, help_text="Leave the start page's folder and read the whole host."
     )
     reports_news = models.BooleanField(
         default=True, help_text="Off for a source that is read only to be searched or mined."
     )
     baselined = models.BooleanField(default=False, help_text="It has been read through once.")
+    catch_up_from = models.BigIntegerField(
+        null=True, editable=False, help_text="Its topics are still to be tried from this page on."
+    )
     created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["catch_up_from"],
+                condition=models.Q(catch_up_from__isnull=False),
+                name="subscriptions_catching_up",
+            )
+        ]
 
     def __str__(self) -> str:
         return self.title
@@ -68,8 +83,14 @@ class Subscription(models.Model):
         return self.name or self.source.title or self.source.url
 
 
+class PageQuerySet(models.QuerySet["Page"]):
+    def readable(self) -> "PageQuerySet":
+        """Those that hold a good copy and still exist at their source."""
+        return self.filter(gone=False).exclude(text_hash=0)
+
+
 class Page(models.Model):
-    """The last good copy of a document. A page that never gave one has no content."""
+    """The last good copy of a document. An address that never gave one has no content."""
 
     source = models.ForeignKey(Source, on_delete=models.CASCADE, related_name="pages")
     url = models.CharField(max_length=MAX_URL_LENGTH)
@@ -77,6 +98,9 @@ class Page(models.Model):
     kind = models.CharField(max_length=20, blank=True)
     language = models.CharField(max_length=20, blank=True)
     depth = models.PositiveIntegerField(default=0)
+    outside = models.BooleanField(default=False, help_text="Beyond the start page's folder.")
+    moved_to = models.CharField(max_length=MAX_URL_LENGTH, blank=True)
+    stamp = models.CharField(max_length=40, blank=True, help_text="Its date in a sitemap or feed.")
     content = models.BinaryField(default=b"")
     links = models.BinaryField(default=b"")
     etag = models.CharField(max_length=300, blank=True)
@@ -87,7 +111,11 @@ class Page(models.Model):
     gone = models.BooleanField(default=False, help_text="Deleted, moved or never readable.")
     first_seen_at = models.DateTimeField(default=timezone.now)
     changed_at = models.DateTimeField(default=timezone.now)
-    checked_at = models.DateTimeField(default=timezone.now)
+    checked_at = models.DateTimeField(
+        null=True, default=timezone.now, help_text="Empty for an address that is still to be read."
+    )
+
+    objects = PageQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "url"], name="one_page_per_url")]
@@ -144,18 +172,23 @@ class Finding(models.Model):
     """A piece of news for one user. Without a topic it is a feed's item or a page's added text."""
 
     user = models.ForeignKey(
-        settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="findings"
+        settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="findings", db_index=False
     )
     subscription = models.ForeignKey(
-        Subscription, on_delete=models.CASCADE, related_name="findings"
+        Subscription, on_delete=models.CASCADE, related_name="findings", db_index=False
     )
     topic = models.ForeignKey(
-        Topic, null=True, blank=True, on_delete=models.CASCADE, related_name="findings"
+        Topic,
+        null=True,
+        blank=True,
+        on_delete=models.CASCADE,
+        related_name="findings",
+        db_index=False,
     )
     page = models.ForeignKey(
         Page, null=True, blank=True, on_delete=models.SET_NULL, related_name="findings"
     )
-    url = models.TextField()
+    url = models.CharField(max_length=MAX_URL_LENGTH + 100)
     title = models.CharField(max_length=300, blank=True)
     heading = models.CharField(max_length=300, blank=True, help_text="The heading above it.")
     text = models.TextField()
@@ -167,6 +200,7 @@ class Finding(models.Model):
     previous_text = models.TextField(blank=True)
     previous_vars = models.JSONField(default=dict, blank=True)
     image_url = models.TextField(blank=True, help_text="At its source; pages show our own copy.")
+    fact = models.BigIntegerField(default=0, help_text="The key of its Fact.")
     series = models.BigIntegerField(
         default=0, help_text="Equal for findings that are one statement with changing values."
     )
@@ -175,6 +209,15 @@ class Finding(models.Model):
     )
     private = models.BooleanField(default=False, help_text="From a private source.")
     found_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["user", "found_at", "id"], name="findings_of_user"),
+            models.Index(fields=["subscription", "found_at", "id"], name="findings_of_site"),
+            models.Index(fields=["topic", "found_at", "id"], name="findings_of_topic"),
+            models.Index(fields=["user", "url"], name="findings_by_url"),
+            models.Index(fields=["series"], name="findings_by_series"),
+        ]
 
     def __str__(self) -> str:
         return self.text[:80]
@@ -196,3 +239,16 @@ class Fact(models.Model):
 
     def __str__(self) -> str:
         return f"{self.key:x}"
+
+
+class SpecialistTerm(models.Model):
+    """A word that Chinese segmentation must keep whole in this user's sources."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
+    text = models.CharField(max_length=50)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "text"], name="one_term_per_user")]
+
+    def __str__(self) -> str:
+        return self.text

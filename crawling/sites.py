@@ -1,0 +1,143 @@
+"""Adding, changing and removing sites: the one way in for pages, the API, chat and commands."""
+
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from crawling.models import Schedule, Site
+from crawling.net.urls import start_url
+from search.errors import BadInputError
+from search.models import Source, Subscription
+from search.news.catching_up import catch_up, mark_behind
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+SHORTEST_INTERVAL = timedelta(seconds=1)
+LONGEST_DURATION = timedelta(days=366)
+MOST_PAGES = 1_000_000
+
+
+def sites_of(user: "User") -> QuerySet[Site]:
+    sites = Site.objects.filter(user=user, reports_news=True)
+    return sites.select_related("source__schedule__crawl").order_by("pk")
+
+
+def add_site(user: "User", url: str, **fields: Any) -> Site:
+    """Watch an address, or change the site that the user has for it. Nothing is fetched here."""
+    url = start_url(url)
+    purpose = fields.get("reports_news", True)
+    with transaction.atomic():
+        site = Site.objects.filter(user=user, source__url=url, reports_news=purpose).first()
+        if site is None:
+            source = Source.objects.get_or_create(url=url, owner=None)[0]
+            schedule = Schedule.objects.get_or_create(source=source)[0]
+            site = Site(user=user, source=source, **fields)
+            site.baselined = schedule.checked_at is not None and _is_covered(site)
+            _save(site)
+            _reschedule(site)
+            mark_behind([site])
+            fields = {}
+    if fields:
+        return update_site(site, **fields)
+    catch_up([site.pk])
+    return site
+
+
+def update_site(site: Site, **fields: Any) -> Site:
+    with transaction.atomic():
+        # A crawl writes to the row too, and a form has already written to the instance.
+        stored = Site.objects.select_for_update().get(pk=site.pk)
+        reach = (stored.depth, stored.whole_site, stored.quick)
+        for name, value in fields.items():
+            setattr(stored, name, value)
+        widened = reach != (stored.depth, stored.whole_site, stored.quick)
+        if widened and not _is_covered(stored):
+            stored.baselined = False
+        _save(stored)
+        _reschedule(stored)
+        if widened:
+            mark_behind([stored])
+    catch_up([site.pk])
+    site.refresh_from_db()
+    return site
+
+
+@transaction.atomic
+def remove_site(site: Site) -> None:
+    """Its findings go with it, and its pages too unless somebody else watches them."""
+    source = Source.objects.select_for_update().get(pk=site.source_id)
+    site.delete()
+    _leave(source)
+
+
+@transaction.atomic
+def make_own(site: Site, *, private: bool = False) -> Source:
+    """Stop sharing the site's pages, because this user's settings now decide how they are read."""
+    source = Source.objects.select_for_update().get(pk=site.source_id)
+    if source.subscriptions.exclude(pk=site.pk).exists():
+        shared, source = source, Source.objects.create(url=source.url, owner=site.user)
+        Schedule.objects.create(source=source)
+        Subscription.objects.filter(pk=site.pk).update(source=source, baselined=False)
+        _leave(shared)
+    # Once private, always: its stored pages may have been read with credentials.
+    source.owner, source.private = site.user, source.private or private
+    source.revision += 1
+    source.save()
+    site.refresh_from_db()
+    return source
+
+
+def request_crawl(site: Site, *, full: bool = False) -> None:
+    """Have a worker crawl it as soon as one is free, even if it is paused."""
+    wishes: dict[str, object] = {"full_wanted": True} if full else {}
+    Schedule.objects.filter(source=site.source_id).update(
+        due_at=timezone.now(), requested=True, **wishes
+    )
+
+
+def _leave(source: Source) -> None:
+    if source.subscriptions.exists():
+        Source.objects.filter(pk=source.pk).update(revision=F("revision") + 1)
+    else:
+        source.delete()
+
+
+def _is_covered(site: Site) -> bool:
+    """Whether the source has been read as far as this site reaches."""
+    return any(
+        (other.depth is None or (site.depth is not None and site.depth <= other.depth))
+        and other.whole_site >= site.whole_site
+        and other.quick <= site.quick
+        for other in Site.objects.filter(source=site.source_id, baselined=True)
+    )
+
+
+def _reschedule(site: Site) -> None:
+    schedule = Schedule.objects.filter(source=site.source_id)
+    latest = timezone.now() + (site.max_interval if site.baselined else timedelta(0))
+    schedule.filter(due_at__gt=latest).update(due_at=latest)
+    if not site.baselined:
+        schedule.update(full_wanted=not site.quick)
+
+
+def _save(site: Site) -> None:
+    try:
+        site.clean_fields(exclude=["user", "source", "catch_up_from"])
+    except ValidationError as error:
+        name, messages = next(iter(error.message_dict.items()))
+        raise BadInputError(f"{name.replace('_', ' ').capitalize()}: {messages[0]}") from None
+    if site.depth is not None and site.depth > 10_000:
+        raise BadInputError("The depth can be at most 10,000. Leave it empty for no limit.")
+    if not 1 <= site.max_pages <= MOST_PAGES:
+        raise BadInputError(f"The limit on pages must be between 1 and {MOST_PAGES:,}.")
+    durations = (site.max_time, site.min_interval, site.max_interval)
+    if not all(SHORTEST_INTERVAL <= each <= LONGEST_DURATION for each in durations):
+        raise BadInputError("Intervals and the time limit must be between a second and a year.")
+    if site.min_interval > site.max_interval:
+        raise BadInputError("The shortest interval between checks exceeds the longest.")
+    site.save()

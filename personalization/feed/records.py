@@ -1,0 +1,25 @@
+"""A finding as commands, the API and exports give it."""
+
+from typing import Any
+
+from search.models import Finding
+
+
+def finding_record(finding: Finding) -> dict[str, Any]:
+    """Load findings with `select_related("topic")`."""
+    return {
+        "id": finding.pk,
+        "topic": finding.topic.pattern if finding.topic else None,
+        "text": finding.text,
+        "vars": finding.vars,
+        "url": finding.url,
+        "image": finding.image_url or None,
+        "found_at": finding.found_at.isoformat(),
+        "title": finding.title,
+        "heading": finding.heading,
+        "parsed": finding.parsed,
+        "previous_text": finding.previous_text or None,
+        "previous_vars": finding.previous_vars or None,
+        "site_id": finding.subscription_id,
+        "topic_id": finding.topic_id,
+    }

@@ -1,0 +1,1 @@
+"""News is a new fact: which matches on a page have not been told before."""

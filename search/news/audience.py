@@ -1,0 +1,59 @@
+"""Who reads a source, and all their topics as one matcher."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from search.documents import Document
+from search.models import Page, Subscription, Topic
+from search.patterns import Match, Matcher, Pattern, compile_pattern
+
+# For each pattern's fingerprint, its matches in one document.
+Matches = Mapping[str, Sequence[Match[str]]]
+
+
+@dataclass(frozen=True)
+class Reader:
+    subscription: Subscription
+    topics: Mapping[str, list[Topic]]  # by fingerprint
+
+    def covers(self, page: Page) -> bool:
+        """A shared source is crawled as far as its most ambitious subscriber asks."""
+        own = self.subscription
+        near = own.depth is None or page.depth <= own.depth
+        return near and (own.whole_site or not page.outside)
+
+
+class Audience:
+    def __init__(self, subscriptions: Iterable[Subscription]) -> None:
+        listening = [each for each in subscriptions if each.reports_news]
+        owned = defaultdict(list)
+        for topic in Topic.objects.filter(user__in={each.user_id for each in listening}):
+            owned[topic.user_id].append(topic)
+        limits = Topic.subscriptions.through.objects.filter(subscription__in=listening)
+        chosen = set(limits.values_list("topic_id", "subscription_id"))
+
+        self.patterns: dict[str, Pattern] = {}
+        self.readers: list[Reader] = []
+        for subscription in listening:
+            named = named_patterns(owned[subscription.user_id])
+            topics = defaultdict(list)
+            for topic in owned[subscription.user_id]:
+                if topic.everywhere or (topic.pk, subscription.pk) in chosen:
+                    pattern = compile_pattern(topic.pattern, topic.domains, named)
+                    self.patterns[pattern.fingerprint] = pattern
+                    topics[pattern.fingerprint].append(topic)
+            self.readers.append(Reader(subscription, dict(topics)))
+        self._matcher = Matcher(self.patterns)
+
+    def match(self, document: Document) -> Matches:
+        found = defaultdict(list)
+        if self.patterns:
+            blocks = [block.text for block in document.blocks]
+            for match in self._matcher.find(blocks, document.language):
+                found[match.key].append(match)
+        return dict(found)
+
+
+def named_patterns(topics: Iterable[Topic]) -> dict[str, tuple[str, Mapping[str, str]]]:
+    return {topic.name: (topic.pattern, topic.domains) for topic in topics if topic.name}

@@ -1,0 +1,65 @@
+"""The facts that one subscription has been told, read and written a batch at a time."""
+
+from collections.abc import Iterable
+
+from django.db import connection
+
+from search.models import Fact
+
+_KEYS_PER_QUERY = 900
+
+
+class Memory:
+    def __init__(self, subscription_id: int) -> None:
+        self._subscription_id = subscription_id
+        self._asked: set[int] = set()
+        self._replaced_by: dict[int, int | None] = {}
+        self._dirty: set[int] = set()
+
+    def recall(self, keys: Iterable[int]) -> None:
+        """Load these keys; the other methods know only of keys that were recalled."""
+        wanted = list(set(keys) - self._asked)
+        self._asked.update(wanted)
+        facts = Fact.objects.filter(subscription=self._subscription_id)
+        for at in range(0, len(wanted), _KEYS_PER_QUERY):
+            some = facts.filter(key__in=wanted[at : at + _KEYS_PER_QUERY])
+            self._replaced_by.update(some.values_list("key", "replaced_by"))
+
+    def learn(self, key: int) -> bool:
+        """Remember it, and say whether it is new."""
+        if key in self._replaced_by:
+            return False
+        self._set(key, None)
+        return True
+
+    def revive(self, key: int) -> bool:
+        """Make it the current value again, and say whether another had replaced it."""
+        if self._replaced_by.get(key) is None:
+            return False
+        self._set(key, None)
+        return True
+
+    def replace(self, old: int, new: int) -> bool:
+        """Remember a change of value, and say whether it is new: many pages may show the same."""
+        if self._replaced_by.get(old) == new and self._replaced_by.get(new) is None:
+            return False
+        self._set(old, new)
+        self._set(new, None)
+        return True
+
+    def save(self) -> None:
+        if not self._dirty:
+            return
+        # A baseline is every sentence of a site: too many rows to pass through model instances.
+        with connection.cursor() as cursor:
+            cursor.executemany(
+                'INSERT INTO search_fact (subscription_id, "key", replaced_by) VALUES (%s, %s, %s) '
+                'ON CONFLICT (subscription_id, "key") '
+                "DO UPDATE SET replaced_by = excluded.replaced_by",
+                [(self._subscription_id, key, self._replaced_by[key]) for key in self._dirty],
+            )
+        self._dirty.clear()
+
+    def _set(self, key: int, replaced_by: int | None) -> None:
+        self._replaced_by[key] = replaced_by
+        self._dirty.add(key)

@@ -1,0 +1,56 @@
+"""Text that changes while nothing happens: relative times, clocks and counters."""
+
+import re
+
+from search.text.folding import fold
+
+_COUNT = r"\d[\d.,']{0,15}(?: \d{3}){0,4} ?[km万]?\+?"
+_AMOUNT = r"(?:\d{1,4} ?|\b(?:an?|one|two|three|four|five|six|seven|eight|nine|ten|a few|several) )"
+_UNIT = r"(?:s|m|h|d|w|y|mo|(?:sec|second|min|minute|hr|hour|day|week|month|yr|year|moment)s?)"
+_COUNTED = (
+    r"(?:(?:page ?)?views?|comments?|likes?|shares|replies|reply|reads|hits|visits|visitors?"
+    r"|followers?|upvotes?|reactions?|retweets?|aufrufe|kommentare?|besucher|vues|commentaires?"
+    r"|visitas|comentarios?|просмотр\w{0,3}|комментари\w{1,2})"
+)
+_TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?: ?[ap]\.?m\b\.?)?(?: ?(?:utc|gmt|z)\b)?"
+_DAY = (
+    r"(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}"
+    r"|(?:[a-z]{3,9},? )?(?:\d{1,2} [a-z]{3,9}|[a-z]{3,9} \d{1,2}),? \d{4})"
+)
+_MOMENT = rf"(?:{_DAY}(?:,? (?:at )?|t){_TIME}|{_TIME}(?:,? (?:on )?{_DAY})?)"
+_NOISE = re.compile(
+    "|".join(
+        [
+            rf"(?:\b(?:about|over|almost|less than) )?(?:{_AMOUNT}{_UNIT},? ){{1,3}}ago\b",
+            r"\b(?:just now|moments ago)\b",
+            r"\b(?:vor|il y a|hace|ha) (?:\d{1,4}|einer?m?|une?|una) "
+            r"(?:se[ckg]|min|stund|heur|hora|tag|jour|dia|woch|seman|semain|monat|mois|mes)\w*",
+            r"\d{1,4} (?:сек|мин|час|дн|ден|недел|месяц)\w* назад",
+            r"\d{1,4} ?(?:秒|分钟|分|小时|時間|天|日|周|个月)前|刚刚",
+            # "1,000 shares" alone may be a fact of business, so it takes a counter's edges.
+            rf"{_COUNT} {_COUNTED}\b(?! (?:of|in|at|for|to|from|per|were|was|are|is)\b)",
+            rf"\b{_COUNTED}(?: count| counter)?(?:: ?| ?\(| ?#| number | no\. ){_COUNT}\)?",
+            rf"\b(?:viewed|read|visited|seen|accessed) {_COUNT} times?\b",
+            rf"{_COUNT} (?:users?|people|members?|guests?) (?:are )?(?:online|viewing|watching)",
+            rf"(?:阅读|浏览|评论|点赞|访问)(?:量|数|次数)?[:( ] ?{_COUNT}\)?",
+            rf"{_COUNT}(?:次浏览|次阅读|条评论)",
+            r"\b(?:generated|rendered|loaded|served) in \d[\d.,]{0,15} ?(?:ms|s|sec|seconds?)\b",
+            r"(?:\b(?:generated|rendered|updated|refreshed|checked|as of|(?:current|server|local) "
+            rf"time|time now|the time is|it is now|now|clock)(?: at| on| is)?:? ){_MOMENT}",
+            rf"\b(?:today is|today's date(?: is)?):? {_DAY}",
+            rf"(?:{_DAY}(?:,? (?:at )?|t))?\d{{1,2}}:\d\d:\d\d(?:[.,]\d{{1,9}})?(?: ?[ap]m\b)?",
+            rf"^(?:time:? )?{_MOMENT}$",
+        ]
+    )
+)
+_MAY_BE_NOISE = re.compile(r"\d|ago|just now|刚刚|vor |il y a|hace ")
+_WORD = re.compile(r"\w")
+_EDGES = " \t.,;:|·•-–—()[]"
+
+
+def steady(text: str) -> str:
+    """The text as it is compared: folded, with its noise taken out. Empty if nothing is left."""
+    text = " ".join(fold(text).split())
+    if _MAY_BE_NOISE.search(text):
+        text = " ".join(_NOISE.sub(" ", text).split())
+    return text.strip(_EDGES) if _WORD.search(text) else ""

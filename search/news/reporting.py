@@ -1,0 +1,139 @@
+"""From pages to findings: the one place that decides, for each reader, what is news."""
+
+from collections.abc import Iterator, Sequence
+
+from django.db.models import Q
+
+from search.hashing import hash_of
+from search.models import Finding, Subscription, Topic
+from search.news.additions import Sentence, article_key, entry_key, excerpt
+from search.news.audience import Reader
+from search.news.edition import Edition
+from search.news.memory import Memory
+from search.news.statements import Difference, Statement, is_later_value
+from search.signals import findings_made
+
+
+def report(readers: Sequence[Reader], editions: Sequence[Edition]) -> list[Finding]:
+    """Save the news in these editions. The caller holds a transaction and the source's lock."""
+    findings: list[Finding] = []
+    for reader in readers:
+        memory = Memory(reader.subscription.pk)
+        covered = [edition for edition in editions if reader.covers(edition.page)]
+        tell = _topic_news if reader.topics else _any_news
+        findings += tell(reader, covered, memory)
+        memory.save()
+    if findings:
+        Finding.objects.bulk_create(findings)
+        findings_made.send(Finding, findings=findings)
+    return findings
+
+
+def _topic_news(reader: Reader, editions: Sequence[Edition], memory: Memory) -> Iterator[Finding]:
+    work = [
+        (edition, topic, difference)
+        for edition in editions
+        for fingerprint, difference in edition.differences.items()
+        for topic in reader.topics.get(fingerprint, ())
+    ]
+    memory.recall(
+        _key(topic, statement)
+        for _, topic, difference in work
+        for statements in (difference.added, difference.retitled, *difference.changed)
+        for statement in statements
+    )
+    for edition, topic, difference in work:
+        for finding in _news_in(reader.subscription, edition, topic, difference, memory):
+            finding.topic = topic
+            yield finding
+
+
+def _news_in(
+    subscription: Subscription,
+    edition: Edition,
+    topic: Topic,
+    difference: Difference,
+    memory: Memory,
+) -> Iterator[Finding]:
+    for statement in difference.retitled:
+        memory.learn(_key(topic, statement))
+    for old, new in difference.changed:
+        if memory.replace(_key(topic, old), _key(topic, new)):
+            finding = edition.finding_of(subscription, new)
+            finding.fact = _key(topic, new)
+            finding.previous_text, finding.previous_vars = old.match.sentence, old.match.vars
+            yield finding
+    for statement in difference.added:
+        key = _key(topic, statement)
+        # An outdated value on a page that is new to us is an old copy, not a change back.
+        if memory.learn(key) or (edition.before is not None and memory.revive(key)):
+            finding = edition.finding_of(subscription, statement)
+            if not finding.initial and (earlier := _vanished(edition, topic, statement)):
+                finding.previous_text, finding.previous_vars = earlier.text, earlier.vars
+                memory.recall([earlier.fact])
+                memory.replace(earlier.fact, key)
+            finding.fact = key
+            yield finding
+
+
+def _vanished(edition: Edition, topic: Topic, statement: Statement) -> Finding | None:
+    """The value last told, where the sentence was away for a while or its page has moved."""
+    here = Q(page=edition.page.pk) | Q(page__gone=True, page__source=edition.page.source_id)
+    earlier = (
+        Finding.objects.filter(here, series=statement.series, topic=topic).order_by("pk").last()
+    )
+    if earlier is None or not is_later_value(earlier.vars, statement.match):
+        return None
+    still_there = any(earlier.text in block.text for block in edition.document.blocks)
+    return None if still_there else earlier
+
+
+def _key(topic: Topic, statement: Statement) -> int:
+    return hash_of(topic.pk, statement.key)
+
+
+def _any_news(reader: Reader, editions: Sequence[Edition], memory: Memory) -> Iterator[Finding]:
+    for edition in editions:
+        if edition.document.entries:
+            yield from _new_entries(reader.subscription, edition, memory)
+        elif finding := _added_text(reader.subscription, edition, memory):
+            yield finding
+
+
+def _new_entries(subscription: Subscription, edition: Edition, memory: Memory) -> Iterator[Finding]:
+    entries, blocks = edition.document.entries, edition.document.blocks
+    memory.recall(key for entry in entries for key in (entry_key(entry), article_key(entry.url)))
+    # Feeds list the newest first, and the newest finding should be the last one made.
+    for entry in reversed(entries):
+        if entry.start == entry.end or not memory.learn(entry_key(entry)):
+            continue
+        # Some feeds give all their items one link, which then identifies none of them.
+        unique = sum(other.url == entry.url for other in entries) == 1
+        is_start = edition.page.depth == 0
+        if is_start or not unique or memory.learn(article_key(entry.url)):
+            text = excerpt(block.text for block in blocks[entry.start : entry.end])
+            yield edition.finding(subscription, entry.start, text=text)
+
+
+def _added_text(subscription: Subscription, edition: Edition, memory: Memory) -> Finding | None:
+    added = [each for each in edition.sentences_added if not _leads_on(subscription, edition, each)]
+    article = article_key(edition.page.url)
+    memory.recall([article, *(sentence.key for sentence in added)])
+    new = [sentence for sentence in added if memory.learn(sentence.key)]
+    if not new or edition.is_first_look(subscription):
+        return None
+    if edition.before is None and not memory.learn(article):
+        return None
+    heading = edition.outline.heading_above(new[0].block)[:300]
+    text = excerpt(sentence.text for sentence in new)
+    return edition.finding(subscription, new[0].block, text=text, heading=heading)
+
+
+def _leads_on(subscription: Subscription, edition: Edition, sentence: Sentence) -> bool:
+    """A headline that links to a page that will be read is told by that page."""
+    link = edition.outline.link_filling(sentence.block)
+    if link is None or (
+        subscription.depth is not None and edition.page.depth >= subscription.depth
+    ):
+        return False
+    return link.url.startswith(subscription.source.url.rpartition("/")[0] + "/")

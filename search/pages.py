@@ -1,0 +1,156 @@
+"""Storing pages: the last good copy, its earlier versions, and the news between the two."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from django.db import transaction
+from django.utils import timezone
+
+from search.documents import Document
+from search.hashing import hash_bytes
+from search.models import Finding, Page, PageQuerySet, PageVersion, Source, Subscription
+from search.news.additions import really_differs
+from search.news.audience import Audience, Matches
+from search.news.edition import Edition
+from search.news.reporting import report
+from search.packing import pack_content, pack_links
+from search.signals import pages_gone, pages_stored
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+_URLS_PER_QUERY = 500
+
+
+@dataclass(frozen=True, slots=True)
+class PageCopy:
+    url: str
+    document: Document
+    body_hash: int = 0
+    etag: str = ""
+    last_modified: str = ""
+    depth: int = 0
+    outside: bool = False
+    stamp: str = ""
+    # The page is not new at its source: an earlier read ran out before it got here.
+    backlog: bool = False
+    # From the store's own audience, if the caller had to match already.
+    matches: Matches | None = None
+
+
+def visible_pages(user: "User") -> PageQuerySet:
+    sources = Subscription.objects.filter(user=user).values("source")
+    return Page.objects.readable().filter(source__in=sources)
+
+
+class PageStore:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.changed: set[str] = set()  # addresses whose text was new or really different
+        self._pages = Page.objects.filter(source=source)
+        self._revision = Source.objects.values_list("revision", flat=True).get(pk=source.pk)
+        self.audience = self._load_audience()
+
+    @transaction.atomic
+    def save(self, copies: Sequence[PageCopy]) -> list[Finding]:
+        if not copies:
+            return []
+        rematch = self._lock_and_refresh()
+        known = {page.url: page for page in self._among(copy.url for copy in copies)}
+        created, editions, stored = [], [], []
+        for copy in {copy.url: copy for copy in copies}.values():
+            page = known.get(copy.url) or Page(source=self.source, url=copy.url)
+            before = page.document if page.text_hash else None
+            old_hash, was_gone = page.text_hash, page.gone
+            self._overwrite(page, copy, before)
+            if page.pk:
+                page.save()
+            else:
+                created.append(page)
+            if was_gone or old_hash != page.text_hash:
+                stored.append((page, copy.document))
+            if old_hash != page.text_hash:
+                fresh = rematch or copy.matches is None
+                matches = self.audience.match(copy.document) if fresh else copy.matches or {}
+                editions.append(
+                    Edition(self.audience, page, copy.document, matches, before, copy.backlog)
+                )
+        Page.objects.bulk_create(created)
+        if stored:
+            pages_stored.send(Page, pages=stored)
+        return report(self.audience.readers, editions)
+
+    @transaction.atomic
+    def mark_gone(self, urls: Iterable[str], why: str = "", moved_to: str = "") -> None:
+        """Its copy is kept, so that a page that comes back unchanged is no news."""
+        wanted = set(urls)
+        pages = self._among(wanted)
+        self.note_unread((url, 0) for url in wanted - {page.url for page in pages})
+        for chunk in _chunks(wanted):
+            self._pages.filter(url__in=chunk).update(
+                gone=True, error=why, moved_to=moved_to, checked_at=timezone.now()
+            )
+        if lost := [page.pk for page in pages if page.text_hash and not page.gone]:
+            pages_gone.send(Page, page_ids=lost)
+
+    def mark_failed(self, url: str, why: str, depth: int = 0) -> None:
+        self.note_unread([(url, depth)])
+        self._pages.filter(url=url).update(error=why, checked_at=timezone.now())
+
+    def mark_unchanged(self, urls: Iterable[str], **fields: object) -> None:
+        for chunk in _chunks(urls):
+            self._pages.filter(url__in=chunk).update(error="", checked_at=timezone.now(), **fields)
+
+    def note_unread(self, addresses: Iterable[tuple[str, int]]) -> None:
+        """Remember addresses, with their depth, that a later read should get to."""
+        stubs = [
+            Page(source=self.source, url=url, depth=depth, checked_at=None)
+            for url, depth in addresses
+        ]
+        Page.objects.bulk_create(stubs, ignore_conflicts=True)
+
+    def finish(self) -> None:
+        """End the first read: from now on a new page is news."""
+        Subscription.objects.filter(source=self.source, baselined=False).update(baselined=True)
+        for reader in self.audience.readers:
+            reader.subscription.baselined = True
+
+    def _overwrite(self, page: Page, copy: PageCopy, before: Document | None) -> None:
+        now, document = timezone.now(), copy.document
+        text_hash = hash_bytes(f"{document.title}\n{document.text}".encode(errors="replace"))
+        if before is None or (text_hash != page.text_hash and really_differs(before, document)):
+            if before is not None:
+                PageVersion.objects.create(
+                    page=page, content=page.content, seen_at=page.changed_at, replaced_at=now
+                )
+            page.changed_at = now
+            self.changed.add(page.url)
+        page.title, page.kind = document.title[:300], document.kind
+        page.language = document.language[:20]
+        page.content, page.links = pack_content(document), pack_links(document.links)
+        page.body_hash, page.text_hash = copy.body_hash, text_hash
+        # A validator that does not fit would be sent back cut, and never match.
+        page.etag = copy.etag if len(copy.etag) <= 300 else ""
+        page.last_modified = copy.last_modified if len(copy.last_modified) <= 100 else ""
+        page.depth, page.outside, page.stamp = copy.depth, copy.outside, copy.stamp[:40]
+        page.gone, page.error, page.moved_to, page.checked_at = False, "", "", now
+
+    def _among(self, urls: Iterable[str]) -> list[Page]:
+        return [page for chunk in _chunks(urls) for page in self._pages.filter(url__in=chunk)]
+
+    def _lock_and_refresh(self) -> bool:
+        """Take in topics and subscribers that came or went since the last batch."""
+        locked = Source.objects.select_for_update().values_list("revision", flat=True)
+        revision, loaded = locked.get(pk=self.source.pk), self._revision
+        if revision != loaded:
+            self._revision, self.audience = revision, self._load_audience()
+        return revision != loaded
+
+    def _load_audience(self) -> Audience:
+        return Audience(Subscription.objects.filter(source=self.source).select_related("source"))
+
+
+def _chunks(urls: Iterable[str]) -> list[list[str]]:
+    listed = list(urls)
+    return [listed[at : at + _URLS_PER_QUERY] for at in range(0, len(listed), _URLS_PER_QUERY)]

@@ -1,0 +1,149 @@
+"""Saving, deleting and previewing topics: the one way in for pages, the API, chat and commands."""
+
+import re
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from search.errors import BadInputError
+from search.models import Finding, Page, Subscription, Topic
+from search.news.audience import Audience, Reader, named_patterns
+from search.news.catching_up import catch_up, mark_behind
+from search.news.edition import Edition
+from search.patterns import Matcher, Pattern, PatternError, compile_pattern
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+PREVIEW_SECONDS = 1.5
+_NAME = re.compile(r"\w[\w-]{0,99}")
+
+
+@dataclass(frozen=True)
+class Preview:
+    findings: list[Finding]  # unsaved
+    complete: bool  # every stored page was tried
+
+
+def compile_for(user: "User", pattern: str, domains: Mapping[str, str] | None = None) -> Pattern:
+    return compile_pattern(pattern, domains or {}, named_patterns(user.topics.exclude(name="")))
+
+
+def save_topic(
+    user: "User",
+    pattern: str,
+    *,
+    domains: Mapping[str, str] | None = None,
+    name: str = "",
+    public: bool = False,
+    sites: Iterable[Subscription] | None = None,
+    topic: Topic | None = None,
+) -> Topic:
+    """Add a topic or change `topic`, and try it on the stored pages. No `sites` means all."""
+    chosen = None if sites is None else list(sites)
+    if any(site.user_id != user.pk for site in chosen or ()):
+        raise BadInputError("A topic can be limited only to your own sites.")
+    draft = Topic(user=user, name=name.strip().removeprefix("@"), pattern=pattern.strip())
+    draft.domains = dict(domains or {})
+    with transaction.atomic():
+        others = list(user.topics.exclude(pk=topic.pk) if topic else user.topics.all())
+        _check(draft, others)
+        affected = [topic, *_naming_others(others)] if topic else []
+        reached = [site for each in affected for site in _reach(each)]
+        topic = topic or draft
+        topic.name, topic.pattern, topic.domains = draft.name, draft.pattern, draft.domains
+        topic.public, topic.everywhere = public, chosen is None
+        topic.save()
+        topic.subscriptions.set([site.pk for site in chosen or ()])
+        behind = mark_behind([*reached, *_reach(topic)])
+    catch_up(behind)
+    return topic
+
+
+def watch_for(
+    user: "User", site: Subscription, pattern: str, domains: Mapping[str, str] | None = None
+) -> Topic:
+    """Have a site watched for a pattern, by the topic that the user has for it or by a new one."""
+    wanted = compile_for(user, pattern, domains).fingerprint
+    topics = list(user.topics.all())
+    named = named_patterns(topics)
+    for topic in topics:
+        if compile_pattern(topic.pattern, topic.domains, named).fingerprint == wanted:
+            if not _reach(topic).filter(pk=site.pk).exists():
+                with transaction.atomic():
+                    topic.subscriptions.add(site.pk)
+                    mark_behind([site])
+                catch_up([site.pk])
+            return topic
+    return save_topic(user, pattern, domains=domains, sites=[site])
+
+
+def delete_topic(topic: Topic) -> None:
+    """Its findings go with it."""
+    with transaction.atomic():
+        _check_dependants(list(topic.user.topics.exclude(pk=topic.pk)), draft=None)
+        behind = mark_behind(_reach(topic))
+        topic.delete()
+    catch_up(behind)
+
+
+def preview(
+    user: "User",
+    pattern: str,
+    domains: Mapping[str, str] | None = None,
+    sites: Iterable[Subscription] | None = None,
+    limit: int = 20,
+) -> Preview:
+    """What the pattern would find on the stored pages, as far as a moment's work shows."""
+    matcher = Matcher({"": compile_for(user, pattern, domains)})
+    own = user.subscriptions.filter(reports_news=True).select_related("source")
+    if sites is not None:
+        own = own.filter(pk__in=[site.pk for site in sites])
+    readers = {each.source_id: Reader(each, {}) for each in own}
+    nobody, deadline = Audience([]), time.monotonic() + PREVIEW_SECONDS
+    found: dict[tuple[int, int], Finding] = {}
+    for page in Page.objects.readable().filter(source__in=readers).order_by("-pk").iterator(200):
+        if len(found) >= limit or time.monotonic() > deadline:
+            return Preview(list(found.values())[:limit], complete=False)
+        reader, document = readers[page.source_id], page.document
+        matches = list(matcher.find([block.text for block in document.blocks], document.language))
+        if matches and reader.covers(page):
+            edition = Edition(nobody, page, document, {"": matches})
+            for statement in edition.differences[""].added[:limit]:
+                finding = edition.finding_of(reader.subscription, statement)
+                found.setdefault((page.source_id, statement.key), finding)
+    return Preview(list(found.values())[:limit], complete=len(found) <= limit)
+
+
+def _reach(topic: Topic) -> QuerySet[Subscription]:
+    everywhere = Subscription.objects.filter(user=topic.user_id, reports_news=True)
+    return everywhere if topic.everywhere else topic.subscriptions.all()
+
+
+def _check(draft: Topic, others: list[Topic]) -> None:
+    if draft.name and not _NAME.fullmatch(draft.name):
+        raise BadInputError(
+            f'The name "{draft.name[:100]}" cannot follow an @: '
+            "use up to 100 letters, digits, hyphens and underscores."
+        )
+    if draft.name and any(other.name.casefold() == draft.name.casefold() for other in others):
+        raise BadInputError(f'You already have a topic named "{draft.name}".')
+    compile_pattern(draft.pattern, draft.domains, named_patterns([*others, draft]))
+    _check_dependants(others, draft)
+
+
+def _check_dependants(others: list[Topic], draft: Topic | None) -> None:
+    named = named_patterns([*others, draft] if draft else others)
+    for other in _naming_others(others):
+        try:
+            compile_pattern(other.pattern, other.domains, named)
+        except PatternError as error:
+            raise BadInputError(f'This would break your topic "{other}". {error}') from None
+
+
+def _naming_others(topics: Iterable[Topic]) -> list[Topic]:
+    return [topic for topic in topics if "@" in topic.pattern + "".join(topic.domains.values())]
