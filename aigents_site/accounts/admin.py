@@ -1,0 +1,37 @@
+"""Users and their tokens in the admin."""
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.forms import UserChangeForm
+from django.http import HttpRequest
+
+from aigents_site.accounts.forms import time_zones
+from aigents_site.accounts.models import ApiToken, User
+
+
+class TokenInline(admin.TabularInline):  # type: ignore[type-arg]
+    model = ApiToken
+    fields = readonly_fields = ("name", "hint", "created_at", "last_used_at")
+
+    def has_add_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        return False
+
+
+class UserForm(UserChangeForm):  # type: ignore[type-arg]
+    time_zone = forms.ChoiceField(choices=time_zones)
+
+
+@admin.register(User)
+class UserAdmin(auth_admin.UserAdmin):  # type: ignore[type-arg]
+    form = UserForm
+    inlines = [TokenInline]
+    list_display = ("username", "email", "is_active", "is_superuser", "last_login", "date_joined")
+    list_filter = ("is_active", "is_staff", "is_superuser", "last_login")
+    search_fields = ("username", "email")
+    readonly_fields = ("last_login", "date_joined")
+    fieldsets = (
+        (None, {"fields": ("username", "password", "email", "time_zone")}),
+        ("Access", {"fields": ("is_active", "is_staff", "is_superuser", "groups")}),
+        ("History", {"fields": ("last_login", "date_joined")}),
+    )

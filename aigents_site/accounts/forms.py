@@ -1,0 +1,78 @@
+"""The forms of signing in and of the account's settings."""
+
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.contrib.auth import forms as auth_forms
+
+from aigents_site.accounts import throttle
+from aigents_site.accounts.models import User
+from aigents_site.accounts.tokens import MAX_NAME_LENGTH
+
+
+@cache
+def time_zones() -> list[tuple[str, str]]:
+    names = (available_timezones() - {"localtime", "Factory"}) | {"UTC"}
+    return [(name, name.replace("_", " ")) for name in sorted(names)]
+
+
+class SignInForm(auth_forms.AuthenticationForm):
+    error_messages = {
+        **auth_forms.AuthenticationForm.error_messages,
+        "invalid_login": "The name or the password is wrong.",
+    }
+
+    def clean(self) -> dict[str, Any]:
+        name = self.cleaned_data.get("username")
+        if self.errors or not (name and self.request):
+            return self.cleaned_data
+        if not throttle.admit(self.request, name):
+            raise forms.ValidationError(throttle.REFUSAL, code="throttled")
+        cleaned = super().clean()
+        throttle.forgive(self.request, name)
+        return cleaned
+
+
+class SetPasswordForm(auth_forms.SetPasswordForm):  # type: ignore[type-arg]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        first, second = self.fields["new_password1"], self.fields["new_password2"]
+        first.help_text = "At least 8 characters, and not a common password."
+        second.label, second.help_text = "New password again", ""
+
+
+class ChangePasswordForm(SetPasswordForm, auth_forms.PasswordChangeForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["old_password"].label = "Current password"
+        del self.fields["old_password"].widget.attrs["autofocus"]
+
+
+class ResetForm(forms.Form):
+    email = forms.EmailField(
+        label="Email address",
+        widget=forms.EmailInput({"autocomplete": "email", "autofocus": True}),
+    )
+
+
+class ProfileForm(forms.ModelForm):  # type: ignore[type-arg]
+    time_zone = forms.ChoiceField(choices=time_zones, help_text="Times are shown in this zone.")
+
+    class Meta:
+        model = User
+        fields = ["email", "time_zone"]
+        help_texts = {"email": "Where a link is sent if you forget your password."}
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(max_length=MAX_NAME_LENGTH, help_text="What will use it.")
+
+
+class InviteForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model = User
+        fields = ["username"]
+        field_classes = {"username": auth_forms.UsernameField}
+        help_texts = {"username": "Letters, digits and @ . + - _"}

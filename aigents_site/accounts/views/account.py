@@ -1,0 +1,64 @@
+"""A user's own email address, time zone, password and API tokens."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from aigents_site.accounts.forms import ChangePasswordForm, ProfileForm, TokenForm
+from aigents_site.accounts.tokens import new_token
+from search.errors import BadInputError
+from search.requests import UserRequest
+
+
+def account(request: UserRequest) -> HttpResponse:
+    sent = request.POST.get("form")
+    profile = ProfileForm(request.POST if sent == "profile" else None, instance=request.user)
+    password = ChangePasswordForm(request.user, request.POST if sent == "password" else None)
+    if profile.is_valid():
+        profile.save()
+        messages.success(request, "Your settings are saved.")
+    elif password.is_valid():
+        update_session_auth_hash(request, password.save())
+        messages.success(request, "Your password is changed, and other browsers are signed out.")
+    else:
+        return render(request, "accounts/settings.html", {"profile": profile, "password": password})
+    return redirect("accounts:settings")
+
+
+@never_cache
+def tokens(request: UserRequest) -> HttpResponse:
+    """A new key is shown in the answer to the POST: a redirect would have to store it."""
+    form = TokenForm(request.POST if request.method == "POST" else None)
+    key = ""
+    if form.is_valid():
+        try:
+            key = new_token(request.user, form.cleaned_data["name"])
+            form = TokenForm()
+        except BadInputError as error:
+            form.add_error("name", str(error))
+    context = {
+        "form": form,
+        "key": key,
+        "tokens": request.user.api_tokens.order_by("-pk"),
+        "public_url": settings.PUBLIC_URL,
+    }
+    return render(request, "accounts/tokens.html", context)
+
+
+def revoke_token(request: UserRequest, pk: int) -> HttpResponse:
+    token = get_object_or_404(request.user.api_tokens, pk=pk)
+    if request.method == "POST":
+        token.delete()
+        messages.success(request, f"The token “{token}” is revoked.")
+        return redirect("accounts:tokens")
+    context = {
+        "question": f"Revoke “{token}”?",
+        "consequence": "Whatever uses this token loses its access at once.",
+        "action": "Revoke",
+        "back": reverse("accounts:tokens"),
+    }
+    return render(request, "confirm.html", context)
