@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from personalization.feed.models import CHECKED, Feedback, TrustLink
 from search.models import Finding
@@ -28,6 +28,6 @@ def shared_feedback(user: "User") -> QuerySet[Feedback]:
 
 
 def visible_findings(user: "User") -> QuerySet[Finding]:
-    """For looking findings up. `newsfeed.feed_page` lists them without sorting them all."""
-    shared = shared_feedback(user).filter(value=CHECKED).values("finding")
-    return Finding.objects.filter(Q(user=user) | Q(pk__in=shared))
+    """For looking findings up by id. `newsfeed.feed_page` lists them without reading all."""
+    shared = shared_feedback(user).filter(value=CHECKED, finding=OuterRef("pk"))
+    return Finding.objects.filter(Q(user=user) | Exists(shared))

@@ -1,1 +1,1 @@
-"""Personal and social relevance. Only `scores` and `interests` are light to import."""
+"""Personal and social relevance. `scores` is the way in; it loads numpy only when needed."""

@@ -1,0 +1,85 @@
+"""A finding as one reader sees it: with their marks, its relevance and who checked it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from django.db.models import Exists, F, OuterRef, Subquery, Value
+from django.db.models.functions import Coalesce
+
+from personalization.feed.models import CHECKED, Feedback, ReadMark
+from personalization.feed.relevance.scores import assess
+from personalization.feed.visibility import shared_feedback
+from search.models import Finding
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+    from personalization.feed.relevance.reader import Reader
+
+
+@dataclass
+class FeedItem:
+    finding: Finding
+    own: bool
+    feedback: int
+    read: bool
+    personal: float
+    social: float
+    reasons: list[str]
+    checked_by: list[str]  # people whom the reader trusts
+    also: list["FeedItem"]  # the same story on other sites
+
+    @property
+    def site_name(self) -> str:
+        """What another person calls their site is their own business."""
+        subscription = self.finding.subscription
+        name = (self.own and subscription.name) or subscription.source.title
+        return name or urlsplit(subscription.source.url).netloc or subscription.source.url
+
+    @property
+    def why(self) -> str:
+        return " ".join(self.reasons)
+
+
+def load_items(user: "User", reader: "Reader | None", ids: Sequence[int]) -> dict[int, FeedItem]:
+    """The caller has made sure that the user may see these. Deleted ones are left out."""
+    mine = {"user": user, "finding": OuterRef("pk")}
+    findings = list(
+        Finding.objects.filter(pk__in=ids)
+        .select_related("subscription__source", "topic")
+        .annotate(
+            judged=Coalesce(Subquery(Feedback.objects.filter(**mine).values("value")), 0),
+            is_read=Exists(ReadMark.objects.filter(**mine)),
+            language=Coalesce(F("page__language"), Value("")),
+        )
+    )
+    checkers = _checkers(user, findings) if reader and reader.friends else {}
+    items = {}
+    for finding, relevance in zip(findings, assess(reader, findings), strict=True):
+        names = sorted(checkers.get((finding.url, finding.text), ()))
+        reasons = [*relevance.reasons, *([f"Checked by {', '.join(names)}."] if names else [])]
+        items[finding.pk] = FeedItem(
+            finding,
+            own=finding.user_id == user.pk,
+            feedback=finding.judged,
+            read=finding.is_read,
+            personal=relevance.personal,
+            social=relevance.social,
+            reasons=reasons or ["Placed by time, until you check or remove something."],
+            checked_by=names,
+            also=[],
+        )
+    return items
+
+
+def _checkers(user: "User", findings: Sequence[Finding]) -> dict[tuple[str, str], set[str]]:
+    """Who checked each statement, whether in their own copy of it or in the reader's."""
+    checks = shared_feedback(user).filter(
+        value=CHECKED, finding__url__in={finding.url for finding in findings}
+    )
+    names = defaultdict(set)
+    for url, text, name in checks.values_list("finding__url", "finding__text", "user__username"):
+        names[url, text].add(name)
+    return names

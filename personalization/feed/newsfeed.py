@@ -1,0 +1,131 @@
+"""A page of a reader's newsfeed, for the web page, the API and the chat alike.
+
+Each page is picked afresh from the newest findings that have not been shown yet, so it reflects
+the latest click, and its cost does not grow with the findings stored.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from django.db.models.functions import Left
+from django.utils import timezone
+
+from personalization.feed.cursors import Cursor, read_cursor, write_cursor
+from personalization.feed.items import FeedItem, load_items
+from personalization.feed.models import CHECKED, Feedback, ReadMark
+from personalization.feed.relevance.freshness import SPACE_SIZE
+from personalization.feed.relevance.scores import learn_reader
+from personalization.feed.selection import FeedQuery, newest_ids
+from personalization.feed.stories import fold_stories, telling
+from personalization.feed.visibility import visible_findings
+from search.models import Finding
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+__all__ = ["FeedItem", "FeedPage", "FeedQuery", "feed_item", "feed_page"]
+
+RANKED_TOGETHER = SPACE_SIZE
+# How far past a page's end its stories' duplicates are looked for.
+LOOKAHEAD = 120
+# One place in so many, at the end of each page, is kept for the unfamiliar.
+UNFAMILIAR_SHARE = 15
+# A checked finding keeps its rank this long, then makes room for news.
+CHECKED_STAYS = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class FeedPage:
+    items: list[FeedItem]
+    next_cursor: str  # empty on the last page
+    personal: bool  # whether there is a personal relevance to show
+    social: bool
+
+
+def feed_page(user: "User", query: FeedQuery | None = None, cursor: str = "") -> FeedPage:
+    query = query or FeedQuery()
+    place = read_cursor(user, cursor)
+    reader = learn_reader(user)
+    by_relevance = query.order == "relevance" and reader is not None
+    reach = RANKED_TOGETHER if by_relevance else query.size + LOOKAHEAD + len(place.shown)
+    # One more than is picked from, which is where the next page starts if all of those are shown.
+    stretch = newest_ids(user, query, reach + 1, place.start)
+    ordered = [pk for pk in stretch[:reach] if pk not in place.shown]
+    unfamiliar: list[int] = []
+    if reader and by_relevance and ordered:
+        ordered, unfamiliar = reader.rank(ordered, _seen(user))
+    stories, explored = _pick(ordered, unfamiliar, query)
+    shown = [pk for story in stories for pk in story]
+    items = load_items(user, reader, shown)
+    for pk in explored & items.keys():
+        items[pk].reasons.insert(0, "Here so that you also meet something different.")
+    following = _after(place, stretch, shown, more=len(stretch) > reach)
+    return FeedPage(
+        [item for story in stories if (item := _lead(story, items))],
+        write_cursor(user, following) if following else "",
+        personal=bool(reader and reader.own),
+        social=bool(reader and reader.friends),
+    )
+
+
+def feed_item(user: "User", finding_id: int) -> FeedItem | None:
+    """None unless the user may see it."""
+    if not visible_findings(user).filter(pk=finding_id).exists():
+        return None
+    return load_items(user, learn_reader(user), [finding_id]).get(finding_id)
+
+
+def _seen(user: "User") -> list[int]:
+    read = ReadMark.objects.filter(user=user).order_by("-finding")
+    checked = Feedback.objects.filter(
+        user=user, value=CHECKED, given_at__lt=timezone.now() - CHECKED_STAYS
+    ).order_by("-given_at")
+    return [
+        *read.values_list("finding", flat=True)[:RANKED_TOGETHER],
+        *checked.values_list("finding", flat=True)[:RANKED_TOGETHER],
+    ]
+
+
+def _pick(
+    ordered: Sequence[int], unfamiliar: Sequence[int], query: FeedQuery
+) -> tuple[list[list[int]], set[int]]:
+    """The page's stories, and the findings that are on it only for being unfamiliar."""
+    room = query.size // UNFAMILIAR_SHARE
+    anyway = set(ordered[: query.size])
+    explored = [pk for pk in unfamiliar[: query.size + room] if pk not in anyway][:room]
+    cut = query.size - len(explored)
+    near = [*ordered[:cut], *explored, *ordered[cut : query.size + LOOKAHEAD]]
+    near = list(dict.fromkeys(near))
+    if not query.fold:
+        return [[pk] for pk in near[: query.size]], set(explored)
+    rows = Finding.objects.filter(pk__in=near).values_list(
+        "pk", "subscription", "url", Left("text", 1000)
+    )
+    told = {row[0]: telling(*row) for row in rows}
+    return fold_stories([told[pk] for pk in near if pk in told], query.size), set(explored)
+
+
+def _lead(story: Sequence[int], items: dict[int, FeedItem]) -> FeedItem | None:
+    present = sorted((items[pk] for pk in story if pk in items), key=lambda item: not item.own)
+    if not present:
+        return None
+    present[0].also = present[1:]
+    return present[0]
+
+
+def _after(
+    place: Cursor, stretch: Sequence[int], shown: Sequence[int], *, more: bool
+) -> Cursor | None:
+    """Move the start to the newest finding not yet shown, and forget the ids that it passes."""
+    behind = place.shown.union(shown)
+    first = next((at for at, pk in enumerate(stretch) if pk not in behind), None)
+    if first is None:
+        if not more:
+            return None
+        first = len(stretch) - 1
+    start = Finding.objects.filter(pk=stretch[first]).values_list("found_at", "pk").first()
+    if start is None:
+        return Cursor(place.start, behind)
+    return Cursor(start, behind.difference(stretch[:first]))

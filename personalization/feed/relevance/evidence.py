@@ -1,0 +1,77 @@
+"""Loads what relevance is learned from: the latest judgements of a reader and of their people."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, NamedTuple
+
+from django.db.models import QuerySet
+from django.db.models.functions import Left
+from django.utils import timezone
+
+from personalization.feed.models import CHECKED, REMOVED, Feedback, StartingInterest
+from personalization.feed.visibility import accepted_links, shared_feedback
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+HALF_LIFE = timedelta(days=60)
+# The latest checkmarks, and as many removals, that are learned from.
+OWN_LIMIT = 150
+FRIEND_LIMIT = 60
+
+
+class Judgement(NamedTuple):
+    finding_id: int  # 0 for a starting interest
+    liked: bool
+    weight: float
+    text: str
+
+
+class Friend(NamedTuple):
+    name: str
+    judgements: list[Judgement]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    own: list[Judgement]
+    interests: list[Judgement]
+    friends: list[Friend]
+
+    def __bool__(self) -> bool:
+        return bool(self.own or self.interests or self.friends)
+
+    @property
+    def finding_ids(self) -> list[int]:
+        groups = [self.own, *(friend.judgements for friend in self.friends)]
+        return [judgement.finding_id for group in groups for judgement in group]
+
+
+def evidence_for(user: "User", *, social: bool = True) -> Evidence:
+    now = timezone.now()
+    interests = [
+        Judgement(0, True, interest.weight * _faded(interest.created_at, now), interest.text)
+        for interest in StartingInterest.objects.filter(user=user)
+    ]
+    people = accepted_links(user).values_list("trusted", "trusted__username") if social else ()
+    friends = [
+        Friend(name, judgements)
+        for person, name in people
+        if (judgements := _latest(shared_feedback(user).filter(user=person), FRIEND_LIMIT, now))
+    ]
+    return Evidence(_latest(Feedback.objects.filter(user=user), OWN_LIMIT, now), interests, friends)
+
+
+def _latest(feedback: QuerySet[Feedback], limit: int, now: datetime) -> list[Judgement]:
+    rows = feedback.order_by("-given_at").values_list(
+        "finding", "given_at", Left("finding__text", 100)
+    )
+    return [
+        Judgement(finding_id, value == CHECKED, _faded(given_at, now), text)
+        for value in (CHECKED, REMOVED)
+        for finding_id, given_at, text in rows.filter(value=value)[:limit]
+    ]
+
+
+def _faded(moment: datetime, now: datetime) -> float:
+    return float(0.5 ** min(max((now - moment) / HALF_LIFE, 0), 20))

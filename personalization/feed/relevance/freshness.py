@@ -1,0 +1,34 @@
+"""How far each reader's space lags behind their findings. Light enough for the scheduler."""
+
+from collections.abc import Iterator
+
+from django.contrib.auth import get_user_model
+
+from personalization.feed.models import SpaceGeneration
+from search.models import Finding
+
+SPACE_SIZE = 5000
+BEHIND = 1 / 10
+# A smaller space is built so fast that the request which needs it may as well do so.
+WORTH_A_WORKER = 100
+
+
+def current_generation(user_id: int) -> SpaceGeneration | None:
+    return SpaceGeneration.objects.filter(user=user_id).defer("arrays").order_by("pk").last()
+
+
+def unlearned(user_id: int, generation: SpaceGeneration | None) -> int:
+    """How many findings came after it, counted no further than a space holds."""
+    last = generation.last_finding_id if generation else 0
+    return Finding.objects.filter(user=user_id, pk__gt=last)[:SPACE_SIZE].count()
+
+
+def is_due(user_id: int) -> bool:
+    generation = current_generation(user_id)
+    size = generation.size if generation else SPACE_SIZE
+    return unlearned(user_id, generation) >= max(BEHIND * size, WORTH_A_WORKER)
+
+
+def due_readers() -> Iterator[int]:
+    readers = get_user_model().objects.filter(is_active=True).values_list("pk", flat=True)
+    return filter(is_due, readers)

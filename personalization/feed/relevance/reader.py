@@ -1,0 +1,96 @@
+"""One reader's personal and social relevance, learned anew from the evidence on each request.
+
+social = 1 - Π(1 - agreement * that person's taste), over the people whom the reader trusts
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from personalization.feed.relevance.evidence import Evidence, Friend, Judgement
+from personalization.feed.relevance.generations import Placer
+from personalization.feed.relevance.profiles import Profile, terms_of
+from personalization.feed.relevance.space import Features
+from personalization.feed.relevance.taste import Numbers, Taste, agreement
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+# No judged finding has a subject this close.
+UNFAMILIAR = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Voice:
+    """Someone's taste, the judgements behind its examples, and how much it counts."""
+
+    name: str
+    taste: Taste
+    judgements: list[Judgement]
+    weight: float = 1
+
+    def scores(self, findings: Features) -> Numbers:
+        """A statement that they judged needs no guess."""
+        scores = self.taste.scores(findings)
+        for liked in (False, True):
+            judged = self.taste.examples.statements[_liked(self.judgements) == liked]
+            scores[np.isin(findings.statements, judged)] = liked
+        return scores
+
+
+class Reader:
+    def __init__(self, user: "User", evidence: Evidence) -> None:
+        self.placer = Placer(user, evidence.finding_ids)
+        self._judged, self._liked = self._features(evidence.own), _liked(evidence.own)
+        self.own = self._own_voice(evidence)
+        self.agreements: dict[str, float] = {}
+        self.friends = [voice for friend in evidence.friends if (voice := self._voice(friend))]
+
+    def personal(self, findings: Features) -> Numbers:
+        return self.own.scores(findings) if self.own else np.zeros(len(findings))
+
+    def social(self, findings: Features) -> Numbers:
+        doubt = np.ones(len(findings))
+        for friend in self.friends:
+            doubt *= 1 - friend.weight * friend.scores(findings)
+        return 1 - doubt
+
+    def rank(self, ids: Sequence[int], seen: Sequence[int]) -> tuple[list[int], list[int]]:
+        """The ids from the most relevant, those `seen` last; and the unfamiliar among the rest."""
+        findings, ranked = self.placer.features(ids), np.array(ids, np.int64)
+        is_seen = np.isin(ranked, seen)
+        doubt = (1 - self.personal(findings)) * (1 - self.social(findings))
+        best = ranked[np.argsort(doubt + 2 * is_seen, kind="stable")]
+        if not self.own:
+            return best.tolist(), []
+        familiarity = self.own.taste.familiarity(findings)
+        return best.tolist(), ranked[(familiarity < UNFAMILIAR) & ~is_seen].tolist()
+
+    def _features(self, judgements: list[Judgement]) -> Features:
+        return self.placer.features([judgement.finding_id for judgement in judgements])
+
+    def _own_voice(self, evidence: Evidence) -> Voice | None:
+        examples, judgements = self._judged, evidence.own + evidence.interests
+        if evidence.interests:
+            texts = [Profile(terms_of(interest.text)) for interest in evidence.interests]
+            examples += self.placer.space.place(texts)
+        return Voice("", _learn(examples, judgements), judgements) if judgements else None
+
+    def _voice(self, friend: Friend) -> Voice | None:
+        """Their removals tell how far the two agree, but only their checkmarks are passed on."""
+        theirs, liked = self._features(friend.judgements), _liked(friend.judgements)
+        weight = self.agreements[friend.name] = agreement(self._judged, self._liked, theirs, liked)
+        checks = [judgement for judgement in friend.judgements if judgement.liked]
+        return Voice(friend.name, _learn(theirs[liked], checks), checks, weight) if checks else None
+
+
+def _learn(examples: Features, judgements: list[Judgement]) -> Taste:
+    weights = np.array([judgement.weight for judgement in judgements])
+    return Taste.learn(examples, _liked(judgements), weights)
+
+
+def _liked(judgements: list[Judgement]) -> NDArray[np.bool_]:
+    return np.array([judgement.liked for judgement in judgements], bool)

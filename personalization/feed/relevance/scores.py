@@ -1,0 +1,50 @@
+"""The way in to relevance. A reader with nothing to learn from loads no numerical library."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from personalization.feed.relevance.evidence import evidence_for
+from search.models import Finding
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+    from personalization.feed.relevance.reader import Reader
+
+_IDS_AT_ONCE = 5000
+
+
+class Relevance(NamedTuple):
+    personal: float = 0.0
+    social: float = 0.0
+    reasons: tuple[str, ...] = ()
+
+
+def learn_reader(user: "User", *, social: bool = True) -> "Reader | None":
+    """None while there is no feedback, starting interest or trusted person's checkmark."""
+    evidence = evidence_for(user, social=social)
+    if not evidence:
+        return None
+    from personalization.feed.relevance.reader import Reader
+
+    return Reader(user, evidence)
+
+
+def personal_scores(user: "User", findings: Iterable[Finding]) -> list[float]:
+    """From 0 to 1 for each saved finding, in order. All are 0 while nothing is learned."""
+    ids = [finding.pk for finding in findings]
+    reader = learn_reader(user, social=False) if ids else None
+    if reader is None:
+        return [0.0] * len(ids)
+    batches = (ids[start : start + _IDS_AT_ONCE] for start in range(0, len(ids), _IDS_AT_ONCE))
+    return [float(s) for batch in batches for s in reader.personal(reader.placer.features(batch))]
+
+
+def assess(reader: "Reader | None", findings: Sequence[Finding]) -> list[Relevance]:
+    if reader is None or not findings:
+        return [Relevance()] * len(findings)
+    from personalization.feed.relevance.reasons import reasons
+
+    features = reader.placer.features([finding.pk for finding in findings])
+    personal, social = reader.personal(features).tolist(), reader.social(features).tolist()
+    told = map(tuple, reasons(reader, findings, features))
+    return list(map(Relevance, personal, social, told))

@@ -1,0 +1,94 @@
+"""Which findings a newsfeed holds, newest first, read from an index however many there are."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from personalization.feed.models import CHECKED, REMOVED, Feedback, ReadMark
+from personalization.feed.visibility import accepted_links, shared_feedback, visible_findings
+from search.errors import BadInputError
+from search.models import Finding, Subscription, Topic
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+ORDERS = {"relevance": "Most relevant", "newest": "Newest"}
+SHOWS = {
+    "news": "All news",
+    "unread": "Unread",
+    "checked": "Checked",
+    "shared": "From people",
+    "removed": "Removed",
+    "all": "News and removed",
+}
+NEWEST_FIRST = ("-found_at", "-pk")
+
+
+@dataclass(frozen=True)
+class FeedQuery:
+    order: str = "relevance"
+    show: str = "news"
+    site: int | None = None
+    topic: int | None = None
+    since: datetime | None = None
+    size: int = 30
+    fold: bool = True
+
+    def __post_init__(self) -> None:
+        for name, choices in (("order", ORDERS), ("show", SHOWS)):
+            if getattr(self, name) not in choices:
+                raise BadInputError(f"{name} must be one of: {', '.join(choices)}.")
+
+
+def newest_ids(
+    user: "User", query: FeedQuery, limit: int, start: tuple[datetime, int] | None = None
+) -> list[int]:
+    """The newest findings that fit the query, from `start` (a time and an id) back."""
+    wanted = _wanted(user, query)
+    if start:
+        wanted &= Q(found_at__lte=start[0]) & (Q(found_at__lt=start[0]) | Q(pk__lte=start[1]))
+    parts = [
+        source.filter(wanted).order_by(*NEWEST_FIRST).values_list("pk", flat=True)[:limit]
+        for source in _sources(user, query)
+    ]
+    if len(parts) < 2:
+        return list(*parts)
+    both = Finding.objects.filter(Q(pk__in=parts[0]) | Q(pk__in=parts[1]))
+    return list(both.order_by(*NEWEST_FIRST).values_list("pk", flat=True)[:limit])
+
+
+def _sources(user: "User", query: FeedQuery) -> list[QuerySet[Finding]]:
+    """Each names one indexed column: given two, SQLite may walk the longer index."""
+    for model, pk in ((Subscription, query.site), (Topic, query.topic)):
+        if pk is not None and not model.objects.filter(user=user, pk=pk).exists():
+            return []
+    narrowed = {"subscription": query.site, "topic": query.topic}
+    narrowed = {field: pk for field, pk in narrowed.items() if pk is not None}
+    if query.show in ("checked", "removed"):
+        value = CHECKED if query.show == "checked" else REMOVED
+        judged = Feedback.objects.filter(
+            user=user, value=value, **{f"finding__{field}": pk for field, pk in narrowed.items()}
+        )
+        return [visible_findings(user).filter(pk__in=judged.values("finding"))]
+    own = [] if query.show == "shared" else [Finding.objects.filter(**narrowed or {"user": user})]
+    if narrowed or not accepted_links(user).exists():
+        return own
+    checks = shared_feedback(user).filter(value=CHECKED, finding__user=F("user"))
+    shared = Finding.objects.filter(pk__in=checks.values("finding"))
+    if not own:
+        return [shared]
+    own_copy = Finding.objects.filter(user=user, url=OuterRef("url"), text=OuterRef("text"))
+    return [*own, shared.exclude(Exists(own_copy))]
+
+
+def _wanted(user: "User", query: FeedQuery) -> Q:
+    wanted = Q(found_at__gte=query.since) if query.since else Q()
+    judged = Feedback.objects.filter(user=user, finding=OuterRef("pk"))
+    if query.show == "unread":
+        read = ReadMark.objects.filter(user=user, finding=OuterRef("pk"))
+        return wanted & ~Exists(judged) & ~Exists(read)
+    if query.show in ("news", "shared"):
+        return wanted & ~Exists(judged.filter(value=REMOVED))
+    return wanted
