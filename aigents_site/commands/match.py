@@ -1,0 +1,86 @@
+"""`aigents match`: try a pattern on a file or on standard input. Stores nothing."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from aigents_site import terminal
+from search.documents import Document
+from search.errors import BadInputError
+from search.patterns import Matcher, Pattern, UnknownTopicError, compile_pattern
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("pattern", metavar="PATTERN", help="such as 'price $money'")
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        nargs="?",
+        default="-",
+        help="a file of any supported type; without it, plain text from standard input",
+    )
+    parser.add_argument(
+        "--language",
+        default="",
+        metavar="CODE",
+        help="the text's language, such as de or en-GB, for spellings like 1.015 and 03/04/2025",
+    )
+    terminal.add_var_option(parser)
+    terminal.add_json_option(parser)
+    terminal.add_user_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    matcher = Matcher({"": _compile(args)})
+    document = _read(args.file)
+    blocks = [block.text for block in document.blocks]
+    found = False
+    for match in matcher.find(blocks, args.language or document.language):
+        found = True
+        if args.json:
+            terminal.show_json({"text": match.sentence, "vars": match.vars, "parsed": match.parsed})
+            continue
+        terminal.show(match.sentence)
+        for name, value in match.vars.items():
+            terminal.show(f"  {name}: {value}")
+    if not found and sys.stderr.isatty():
+        terminal.warn("No match.")
+
+
+def _compile(args: argparse.Namespace) -> Pattern:
+    """Only a pattern that names a topic pays for starting Django."""
+    domains = terminal.domains_of(args)
+    try:
+        return compile_pattern(args.pattern, domains)
+    except UnknownTopicError:
+        from aigents_site.store import open_store
+
+        open_store()
+    from search.topics import compile_for
+
+    from aigents_site.accounts.users import user_named
+
+    return compile_for(user_named(args.user), args.pattern, domains)
+
+
+def _read(name: str) -> Document:
+    from crawling.translators import limits, translate
+
+    try:
+        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as stream:
+            if stream.isatty():
+                terminal.warn("Type or paste some text, then press Ctrl-D.")
+            body = stream.read(limits.BINARY_BYTES + 1)  # enough for the translator to refuse
+    except OSError as error:
+        raise BadInputError(f'Cannot read "{name}": {error.strerror}.') from None
+    return _plain_text(body) if name == "-" else translate(body, Path(name).absolute().as_uri())
+
+
+def _plain_text(body: bytes) -> Document:
+    """Text stays as it is, even if it looks like markup. A piped PDF is still a PDF."""
+    from crawling.translators import limits, sniffing, table
+
+    translator = table.TRANSLATORS.get(sniffing.sniff(body, "", ""))
+    if translator and translator.syntax and len(body) <= limits.TEXT_BYTES:
+        return table.read_here("text", body, "", "")
+    return table.translate(body, "standard input")

@@ -1,0 +1,301 @@
+"""Compiling a pattern: looking up its domains and topics, and checking that it makes sense."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+from types import MappingProxyType
+from typing import NamedTuple
+
+from search.patterns import nodes, syntax
+from search.patterns.errors import PatternError, UnknownTopicError
+from search.patterns.nodes import Node
+from search.patterns.parser import parse
+from search.patterns.regexes import WordRegex
+from search.patterns.syntax import Syntax
+from search.text.folding import fold
+from search.text.tokens import is_unspaced
+
+DOMAINS = ("word", "number", "money", "percent", "date", "time", "email", "url")
+NUMERIC_DOMAINS = ("number", "money", "percent")
+MAX_TOTAL_DEPTH = 100  # of groups, domains and topics together
+MAX_TOTAL_LENGTH = 100_000  # with each domain and topic that is used
+
+Domains = Mapping[str, str]
+NamedTopics = Mapping[str, tuple[str, Domains]]
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    source: str
+    variables: tuple[str, ...]
+    terms: tuple[str, ...]  # the folded words and phrases that it looks for, without "*"
+    references: frozenset[str]  # the topics that it uses, directly or not
+    fingerprint: str  # equal for patterns that mean the same
+    # Every match holds one of these folded phrases as whole words, the last of which is a prefix
+    # if "*" follows. Empty if there is no such list, as for `$money`.
+    required: tuple[str, ...]
+    root: Node = field(repr=False, compare=False)
+    phrases: tuple[nodes.Phrase, ...] = field(repr=False, compare=False)
+
+
+def compile_pattern(
+    source: str, domains: Domains = MappingProxyType({}), named: NamedTopics = MappingProxyType({})
+) -> Pattern:
+    """`named` gives the source and the domains of each topic that `@name` may stand for."""
+    compiler = _Compiler(named)
+    tree = parse(source)
+    root = compiler.build(tree, _Scope("", domains), _Place())
+    if not root.anchored:
+        raise PatternError(
+            _unanchored_column(tree),
+            "there is nothing to look for. Add a word, or give a variable a domain: $price:money",
+        )
+    phrases = _positive_phrases(root)
+    variables = [
+        name if count == 1 else f"{name}_{count}"
+        for name, repeats in root.variables.items()
+        for count in range(1, repeats + 1)
+    ]
+    return Pattern(
+        source=source,
+        variables=tuple(dict.fromkeys(variables)),
+        terms=tuple(dict.fromkeys(p.text.replace("*", "") for p in phrases if p.clauses)),
+        references=frozenset(compiler.references),
+        fingerprint=root.digest.hex(),
+        required=_required(root),
+        root=root,
+        phrases=phrases,
+    )
+
+
+class _Scope(NamedTuple):
+    topic: str
+    domains: Domains
+
+
+class _Place(NamedTuple):
+    first: bool = True  # nothing of the pattern stands before it
+    last: bool = True
+    after_number: bool = False
+
+
+class _Compiler:
+    def __init__(self, named: NamedTopics) -> None:
+        self.named = named
+        self.references: set[str] = set()
+        self.built: dict[tuple[str, str, _Place], Node] = {}
+        self.open: list[tuple[str, str]] = []  # the domains and topics being built
+        self.depth = self.length = 0
+
+    def build(self, tree: Syntax, scope: _Scope, place: _Place) -> Node:
+        self.depth += 1
+        node = None if self.depth > MAX_TOTAL_DEPTH else self._build(tree, scope, place)
+        self.depth -= 1
+        if node is None or node.depth > MAX_TOTAL_DEPTH:
+            problem = f"groups, domains and topics are nested more than {MAX_TOTAL_DEPTH} deep."
+            raise PatternError(tree.column, f"{problem} Use fewer levels.")
+        return node
+
+    def _build(self, tree: Syntax, scope: _Scope, place: _Place) -> Node:
+        match tree:
+            case syntax.Term():
+                is_unit = place.after_number and tree.keys[0][0].isalpha()
+                return nodes.Phrase(tree.keys, tree.text, is_unit and not is_unspaced(tree.keys[0]))
+            case syntax.RegexTerm():
+                return _regex(tree)
+            case syntax.Variable():
+                return self._variable(tree, scope, place)
+            case syntax.Reference():
+                return self._topic(tree, place)
+            case syntax.Negation():
+                return self._absent(tree, scope)
+            case syntax.Group(bracket="["):
+                return self._in_order(tree.members, scope, place)
+            case syntax.Group(bracket="("):
+                return self._all_of(tree.members, scope, place)
+            case _:
+                return _joined(nodes.AnyOf, [self.build(m, scope, place) for m in tree.members])
+
+    def _absent(self, tree: syntax.Negation, scope: _Scope) -> Node:
+        member = self.build(tree.member, scope, _Place())
+        if not member.anchored:
+            raise PatternError(tree.column, '"-" has nothing to rule out. Give it a word: -sale')
+        return nodes.Absent(member)
+
+    def _in_order(self, members: Sequence[Syntax], scope: _Scope, place: _Place) -> Node:
+        members = _flattened(members)
+        absent = [self.build(m, scope, place) for m in members if isinstance(m, syntax.Negation)]
+        present = [member for member in members if not isinstance(member, syntax.Negation)]
+        built: list[Node] = []
+        for at, member in enumerate(present):
+            after_number = _is_number(built[-1]) if built else place.after_number
+            here = _Place(
+                place.first and at == 0, place.last and at == len(present) - 1, after_number
+            )
+            built.append(self.build(member, scope, here))
+        leading, trailing = _count_free(built), _count_free(built[::-1])
+        if place.first and 0 < leading < len(built):
+            built[leading] = nodes.Flanked(built[leading], "before", leading)
+        if place.last and 0 < trailing < len(built):
+            built[-trailing - 1] = nodes.Flanked(built[-trailing - 1], "after", trailing)
+        return _joined(nodes.InOrder, sorted(absent, key=lambda node: node.digest) + built)
+
+    def _all_of(self, members: Sequence[Syntax], scope: _Scope, place: _Place) -> Node:
+        """A variable without a domain needs a neighbour, so it stays beside the one it has."""
+        runs: list[list[Syntax]] = []
+        for member in members:
+            if runs and (_is_free(member, scope) or all(_is_free(m, scope) for m in runs[-1])):
+                runs[-1].append(member)
+            else:
+                runs.append([member])
+        return _joined(nodes.AllOf, [self._in_order(run, scope, place) for run in runs])
+
+    def _variable(self, tree: syntax.Variable, scope: _Scope, place: _Place) -> Node:
+        if _is_free(tree, scope):
+            if tree.conditions:
+                raise _misplaced_condition(tree)
+            return nodes.Free(tree.name, place.first, place.last)
+        name = tree.domain or tree.name
+        if not isinstance(name, str):
+            domain = self.build(name, scope, place)
+        elif name not in scope.domains:
+            domain = _typed(name, tree)
+        else:
+            domain = self._domain(name, tree.column, scope, place)
+        if tree.conditions:
+            if not isinstance(domain, nodes.Typed) or domain.kind not in NUMERIC_DOMAINS:
+                raise _misplaced_condition(tree)
+            domain = nodes.Typed(domain.kind, domain.conditions + tree.conditions)
+        return nodes.Bound(tree.name, domain)
+
+    def _domain(self, name: str, column: int, scope: _Scope, place: _Place) -> Node:
+        source = scope.domains[name].strip()
+        kind = "".join(takewhile(str.isalpha, source)).lower()
+        if kind in DOMAINS and source[len(kind) :].lstrip()[:1] in "<=>":  # "money", "money<100"
+            inner = self._part(f"${name}", f"$value:{source}", column, _Scope("", {}), place)
+            return inner.members[0] if isinstance(inner, nodes.Bound) else inner
+        return self._part(f"${name}", source, column, scope, place)
+
+    def _topic(self, tree: syntax.Reference, place: _Place) -> Node:
+        name: str | None = tree.name
+        if name not in self.named:
+            name = next((known for known in self.named if fold(known) == fold(tree.name)), None)
+        if name is None:
+            advice = f'Give a topic that name, or write "@{tree.name}" in quotes to look for it.'
+            raise UnknownTopicError(tree.column, f'you have no topic named "{tree.name}". {advice}')
+        self.references.add(name)
+        source, domains = self.named[name]
+        return self._part(f"@{name}", source, tree.column, _Scope(name, domains), place)
+
+    def _part(self, label: str, source: str, column: int, scope: _Scope, place: _Place) -> Node:
+        """A domain or a topic, built once however often it is used."""
+        key = (scope.topic, f"{label} {source}", place)
+        if key in self.built:
+            return self.built[key]
+        if key[:2] in self.open:
+            cycle = [part.split()[0] for _, part in self.open[self.open.index(key[:2]) :]]
+            path = " → ".join([*cycle, label])
+            raise PatternError(column, f"{label} uses itself ({path}). Break the cycle.")
+        self.length += len(source)
+        if self.length > MAX_TOTAL_LENGTH:
+            problem = f"its domains and topics are over {MAX_TOTAL_LENGTH:,} characters together."
+            raise PatternError(column, f"{problem} Use fewer or shorter ones.")
+        self.open.append(key[:2])
+        try:
+            self.built[key] = self.build(parse(source), scope, place)
+        except PatternError as error:
+            is_located = error.problem.startswith("in ")
+            kind = "topic" if label[0] == "@" else "the domain of"
+            where = "" if is_located else f"in {kind} {label}, column {error.column}: "
+            raise type(error)(column, where + error.problem) from None
+        self.open.pop()
+        return self.built[key]
+
+
+def _regex(tree: syntax.RegexTerm) -> Node:
+    try:
+        return nodes.Regex(WordRegex(tree.source))
+    except ValueError as error:
+        advice = "Use RE2 syntax, which has no look-around and no back-references."
+        raise PatternError(tree.column, f"this regex is not valid ({error}). {advice}") from None
+
+
+def _typed(name: str, variable: syntax.Variable) -> Node:
+    if name.lower() not in DOMAINS:
+        raise PatternError(
+            variable.column + len(variable.name) + 2,
+            f'there is no domain "{name}". Use one of {", ".join(DOMAINS)}, or define it: '
+            f"{name}={{red green}}",
+        )
+    return nodes.Typed(name.lower(), ())
+
+
+def _misplaced_condition(variable: syntax.Variable) -> PatternError:
+    advice = f"Give it one of them: ${variable.name}:number<100"
+    problem = f"a condition needs the domain number, money or percent. {advice}"
+    return PatternError(variable.column, problem)
+
+
+def _is_free(tree: Syntax, scope: _Scope) -> bool:
+    return (
+        isinstance(tree, syntax.Variable)
+        and not tree.domain
+        and tree.name not in scope.domains
+        and tree.name.lower() not in DOMAINS
+    )
+
+
+def _is_number(node: Node) -> bool:
+    domain = node.members[0] if isinstance(node, nodes.Bound) else None
+    return isinstance(domain, nodes.Typed) and domain.kind == "number"
+
+
+def _count_free(built: Sequence[Node]) -> int:
+    return len(list(takewhile(lambda node: isinstance(node, nodes.Free), built)))
+
+
+def _joined(kind: type[nodes.InOrder | nodes.AllOf | nodes.AnyOf], members: list[Node]) -> Node:
+    return members[0] if len(members) == 1 else kind(members)
+
+
+def _flattened(members: Sequence[Syntax]) -> list[Syntax]:
+    flat = []
+    for member in members:
+        if isinstance(member, syntax.Group) and (member.bracket == "[" or len(member.members) == 1):
+            flat += _flattened(member.members)
+        else:
+            flat.append(member)
+    return flat
+
+
+def _unanchored_column(tree: Syntax) -> int:
+    """In a choice, point at the member that is to blame."""
+    if isinstance(tree, syntax.Group) and tree.bracket == "{":
+        loose = (m for m in tree.members if isinstance(m, syntax.Negation | syntax.Variable))
+        return next(loose, tree).column
+    return tree.column
+
+
+def _positive_phrases(root: Node) -> tuple[nodes.Phrase, ...]:
+    seen: dict[Node, None] = {}
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        if node not in seen and not isinstance(node, nodes.Absent):
+            seen[node] = None
+            waiting += reversed(node.members)
+    return tuple(node for node in seen if isinstance(node, nodes.Phrase))
+
+
+def _required(root: Node) -> tuple[str, ...]:
+    for clause in root.clauses:
+        if not any(needle.open_left for needle in clause):
+            return tuple(sorted(map(_spelled, clause)))
+    return ()
+
+
+def _spelled(needle: nodes.Needle) -> str:
+    text = needle.words[0]
+    for word in needle.words[1:]:
+        text += word if is_unspaced(text[-1]) and is_unspaced(word) else f" {word}"
+    return text + "*" * needle.open_right

@@ -1,0 +1,190 @@
+"""A compiled pattern: a graph of nodes, in which a topic or domain used twice is one node.
+
+Each node sums up what lies below it when it is made, so nothing ever walks the expanded tree,
+which can be exponentially larger than the graph.
+"""
+
+from collections.abc import Iterable
+from hashlib import blake2b
+from typing import Literal, NamedTuple
+
+from search.patterns.regexes import WordRegex
+from search.patterns.syntax import Condition
+from search.text.tokens import is_unspaced
+
+# How often one name is numbered (`number`, `number_2`, ...) before further values are dropped.
+MAX_REPEATS = 20
+_MAX_CLAUSES = 4
+
+
+class Needle(NamedTuple):
+    """Folded words that stand side by side in a text. An open side may go on in the same word."""
+
+    words: tuple[str, ...]
+    open_left: bool = False
+    open_right: bool = False
+
+
+Clause = frozenset[Needle]  # a match holds at least one of these
+
+
+def rarity(clause: Clause) -> float:
+    """Long and few needles are seldom found."""
+    lengths = [sum(3 if is_unspaced(w) else len(w) + 1 for w in n.words) for n in clause]
+    return min(lengths) - len(lengths) / 4
+
+
+class Node:
+    __slots__ = ("anchored", "clauses", "depth", "digest", "members", "variables")
+
+    def __init__(self, meaning: object, members: Iterable["Node"] = ()) -> None:
+        self.members = tuple(members)
+        digests = [member.digest for member in self.members]
+        signature = repr((type(self).__name__, meaning, digests))
+        self.digest: bytes = blake2b(signature.encode(), digest_size=16).digest()
+        self.depth: int = 1 + max((member.depth for member in self.members), default=0)
+        # Whether every match holds something that was looked for.
+        self.anchored: bool = any(member.anchored for member in self.members)
+        # A match holds a needle of each clause. The rarest comes first.
+        self.clauses: tuple[Clause, ...] = _rarest(c for m in self.members for c in m.clauses)
+        self.variables: dict[str, int] = {}  # how often a match can give each name
+        for member in self.members:
+            for name, count in member.variables.items():
+                self.variables[name] = min(self.variables.get(name, 0) + count, MAX_REPEATS)
+
+
+class Phrase(Node):
+    """Tokens side by side. `after_number` lets the first be the unit in a word such as 16GB."""
+
+    __slots__ = ("after_number", "keys", "text")
+
+    def __init__(self, keys: tuple[str, ...], text: str, after_number: bool) -> None:
+        super().__init__((keys, after_number))
+        self.keys, self.text, self.after_number = keys, text, after_number
+        self.anchored = True
+        self.clauses = _rarest(frozenset([needle]) for needle in self._needles())
+
+    def _needles(self) -> Iterable[Needle]:
+        run: list[str] = []
+        open_left = self.after_number
+        for key in (*self.keys, "."):
+            is_word = key[0].isalnum() or bool(is_unspaced(key))
+            if is_word:
+                run.append(key.removesuffix("*"))
+            if not is_word or key.endswith("*"):
+                if run:
+                    yield Needle(tuple(run), open_left, open_right=is_word)
+                run, open_left = [], False
+
+
+class Regex(Node):
+    __slots__ = ("regex",)
+
+    def __init__(self, regex: WordRegex) -> None:
+        super().__init__(regex.source)
+        self.regex = regex
+        self.anchored = True
+
+
+class Typed(Node):
+    """A value of a built-in domain that meets the conditions."""
+
+    __slots__ = ("conditions", "kind")
+
+    def __init__(self, kind: str, conditions: tuple[Condition, ...]) -> None:
+        super().__init__((kind, sorted(conditions)))
+        self.kind, self.conditions = kind, conditions
+        self.anchored = True
+
+
+class Bound(Node):
+    """A variable with a domain."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str, domain: Node) -> None:
+        super().__init__(name, [domain])
+        self.name = name
+        self.variables = {name: 0} | self.variables
+        self.variables[name] = min(self.variables[name] + 1, MAX_REPEATS)
+
+
+class Free(Node):
+    """A variable without a domain. With no neighbour on a side, it reaches to the clause's edge."""
+
+    __slots__ = ("name", "reaches_back", "reaches_on")
+
+    def __init__(self, name: str, reaches_back: bool, reaches_on: bool) -> None:
+        super().__init__((name, reaches_back, reaches_on))
+        self.name, self.reaches_back, self.reaches_on = name, reaches_back, reaches_on
+        self.variables = {name: 1}
+
+
+class Flanked(Node):
+    """Its member, where the clause has enough words on one side to fill the free variables."""
+
+    __slots__ = ("side", "words")
+
+    def __init__(self, member: Node, side: Literal["before", "after"], words: int) -> None:
+        super().__init__((side, words), [member])
+        self.side, self.words = side, words
+
+
+class Absent(Node):
+    __slots__ = ()
+
+    def __init__(self, member: Node) -> None:
+        super().__init__(None, [member])
+        self.anchored, self.clauses, self.variables = False, (), {}
+
+
+class InOrder(Node):
+    __slots__ = ()
+
+    def __init__(self, members: Iterable[Node]) -> None:
+        super().__init__(None, members)
+
+
+class AllOf(Node):
+    __slots__ = ()
+
+    def __init__(self, members: Iterable[Node]) -> None:
+        super().__init__(None, sorted(_canonical(members), key=_breadth))
+
+
+class AnyOf(Node):
+    """`is_flat`: a choice of terms, which can be treated as one term."""
+
+    __slots__ = ("is_flat",)
+
+    def __init__(self, members: Iterable[Node]) -> None:
+        super().__init__(None, _canonical(members))
+        self.anchored = all(member.anchored for member in self.members)
+        self.is_flat = all(isinstance(member, Phrase | Regex) for member in self.members)
+        self.clauses = ()
+        if all(member.clauses for member in self.members):
+            self.clauses = (Clause().union(*(member.clauses[0] for member in self.members)),)
+        for name in self.variables:
+            self.variables[name] = max(member.variables.get(name, 0) for member in self.members)
+
+
+def _canonical(members: Iterable[Node]) -> list[Node]:
+    """Members without variables come first, in a fixed order and once each."""
+    members = list(members)
+    plain = {member.digest: member for member in members if not member.variables}
+    return [plain[digest] for digest in sorted(plain)] + [m for m in members if m.variables]
+
+
+def _breadth(node: Node) -> int:
+    """Variables choose their values after the terms, and those that fit most choose last."""
+    if not isinstance(node, Bound):
+        return 0
+    domain = node.members[0]
+    return {"number": 2, "word": 3}.get(domain.kind, 1) if isinstance(domain, Typed) else 1
+
+
+def _rarest(clauses: Iterable[Clause]) -> tuple[Clause, ...]:
+    distinct = tuple(dict.fromkeys(clauses))
+    if len(distinct) < 2:
+        return distinct
+    return tuple(sorted(distinct, key=rarity, reverse=True)[:_MAX_CLAUSES])

@@ -1,0 +1,1 @@
+"""What text is made of: folded letters, sentences, words and typed values."""

@@ -1,0 +1,71 @@
+"""Typed values in a text: numbers, money, percentages, dates, times, e-mail addresses and URLs."""
+
+import re
+
+from search.text.addresses import find_addresses
+from search.text.amounts import find_amounts
+from search.text.dates import find_dates, find_times
+from search.text.folding import INVISIBLE
+from search.text.value import Value, level
+
+__all__ = ["Value", "find_values", "values_by_kind"]
+
+_DIGIT = re.compile(r"\d")
+_INVISIBLE = re.compile(f"[{INVISIBLE}]")
+
+
+def find_values(text: str, language: str = "") -> list[Value]:
+    """The whole values of a text, in order. None overlaps another."""
+    return [whole for whole, _ in _read(text, language)]
+
+
+def values_by_kind(text: str, language: str = "") -> dict[str, list[Value]]:
+    """As `find_values`, except that the number in a price or a percentage is a number too."""
+    kinds: dict[str, list[Value]] = {}
+    for whole, part in _read(text, language):
+        kinds.setdefault(whole.kind, []).append(whole)
+        if part.kind != whole.kind:
+            kinds.setdefault(part.kind, []).append(part)
+    return kinds
+
+
+def _read(text: str, language: str) -> list[tuple[Value, Value]]:
+    if not text.isascii() and _INVISIBLE.search(text):
+        return _read_visible(text, language)
+    levelled = level(text)
+    readings = list(find_addresses(text, levelled))
+    if not _DIGIT.search(levelled):
+        return [(value, value) for value in _longest(readings)]
+    values = _longest([*readings, *find_dates(text, levelled, language), *find_times(levelled)])
+    amounts = find_amounts(text, _blank_out(levelled, values), language)
+    return sorted([*zip(values, values, strict=True), *amounts], key=lambda pair: pair[0].start)
+
+
+def _read_visible(text: str, language: str) -> list[tuple[Value, Value]]:
+    places = [at for at, character in enumerate(text) if not _INVISIBLE.match(character)]
+
+    def put_back(value: Value) -> Value:
+        return value._replace(start=places[value.start], end=places[value.end - 1] + 1)
+
+    found = _read(_INVISIBLE.sub("", text), language)
+    return [(put_back(whole), put_back(part)) for whole, part in found]
+
+
+def _longest(readings: list[Value]) -> list[Value]:
+    """Of readings that overlap, the longer wins."""
+    kept: list[Value] = []
+    for value in sorted(readings, key=lambda value: value.start):
+        if not kept or value.start >= kept[-1].end:
+            kept.append(value)
+        elif value.end - value.start > kept[-1].end - kept[-1].start:
+            kept[-1] = value
+    return kept
+
+
+def _blank_out(levelled: str, values: list[Value]) -> str:
+    pieces = []
+    at = 0
+    for value in values:
+        pieces += [levelled[at : value.start], "\t" * (value.end - value.start)]
+        at = value.end
+    return "".join(pieces) + levelled[at:]
