@@ -1,0 +1,99 @@
+"""What sites are doing and have done, as the site list, a site's page and the admin show it."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Case, Count, Q, QuerySet, Value, When
+from django.utils import timezone
+
+from crawling.models import Crawl, Site
+from search.plotting import Series
+
+RECENT_CRAWLS = 30
+BULKY = ("source__schedule__memory", "source__schedule__crawl__state")
+# A worker takes a due site within seconds. One that waits this long may have no worker at all.
+OVERDUE = timedelta(minutes=10)
+
+STATUSES = {
+    "ok": "Up to date",
+    "crawling": "Crawling",
+    "waiting": "Waiting",
+    "partial": "Partly read",
+    "failing": "Failing",
+    "paused": "Paused",
+}
+
+
+def with_status(sites: QuerySet[Site]) -> QuerySet[Site]:
+    """Adds `Site.status` in SQL, as `state`, to filter and count by."""
+    return sites.annotate(
+        state=Case(
+            When(paused=True, then=Value("paused")),
+            When(source__schedule__crawl__isnull=False, then=Value("crawling")),
+            When(source__schedule__failures__gt=0, then=Value("failing")),
+            When(source__schedule__checked_at=None, then=Value("waiting")),
+            When(source__schedule__notice="", then=Value("ok")),
+            default=Value("partial"),
+        )
+    )
+
+
+def in_status(sites: QuerySet[Site], status: str) -> QuerySet[Site]:
+    return with_status(sites).filter(Q(state=status))
+
+
+def count_statuses(sites: QuerySet[Site]) -> dict[str, int]:
+    return dict(with_status(sites).order_by().values_list("state").annotate(Count("pk")))
+
+
+def is_due(site: Site) -> bool:
+    schedule = site.schedule
+    return schedule.requested or (not site.paused and schedule.due_at <= timezone.now())
+
+
+def is_busy(site: Site) -> bool:
+    return site.schedule.running or is_due(site)
+
+
+def is_overdue(site: Site) -> bool:
+    late = site.schedule.due_at < timezone.now() - OVERDUE
+    return late and site.status not in ("paused", "crawling")
+
+
+@dataclass(frozen=True)
+class CrawlReport:
+    crawl: Crawl
+    findings: int
+
+
+def recent_crawls(site: Site) -> list[CrawlReport]:
+    """Newest first, each with the number of this user's findings made while it ran."""
+    crawls = Crawl.objects.filter(source_id=site.source_id).defer("state")
+    # Earlier crawls of a shared source would tell that someone else watches it.
+    crawls = crawls.filter(Q(finished_at=None) | Q(finished_at__gte=site.created_at))
+    recent = list(crawls.order_by("-started_at")[:RECENT_CRAWLS])
+    if not recent:
+        return []
+    now = timezone.now()
+    counts = site.findings.filter(found_at__gte=recent[-1].started_at).aggregate(
+        **{
+            f"in_{crawl.pk}": Count(
+                "pk", filter=Q(found_at__range=(crawl.started_at, crawl.finished_at or now))
+            )
+            for crawl in recent
+        }
+    )
+    return [CrawlReport(crawl, counts[f"in_{crawl.pk}"]) for crawl in recent]
+
+
+def crawl_charts(reports: list[CrawlReport]) -> dict[str, Series]:
+    """Two charts, since a few findings would vanish beside thousands of requests."""
+    ordered = reports[::-1]
+    return {
+        "Requests in each crawl": {
+            "Requests": [(report.crawl.started_at, report.crawl.requests) for report in ordered]
+        },
+        "Findings in each crawl": {
+            "Findings": [(report.crawl.started_at, report.findings) for report in ordered]
+        },
+    }

@@ -1,0 +1,18 @@
+"""A site's status in words and colours."""
+
+from django import template
+from django.utils.html import format_html
+
+from crawling.activity import STATUSES, is_due
+from crawling.models import Site
+
+register = template.Library()
+register.filter(is_due)
+
+TONES = {"ok": "good", "crawling": "busy", "waiting": "info", "partial": "warn", "failing": "bad"}
+
+
+@register.simple_tag
+def status_badge(site: Site) -> str:
+    status = site.status
+    return format_html('<span class="badge {}">{}</span>', TONES.get(status, ""), STATUSES[status])

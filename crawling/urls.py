@@ -1,0 +1,16 @@
+from django.urls import path
+
+from crawling import views
+
+app_name = "crawling"
+urlpatterns = [
+    path("sites/", views.site_list, name="sites"),
+    path("sites/new/", views.new_site, name="new-site"),
+    path("sites/<int:pk>/", views.site_overview, name="site"),
+    path("sites/<int:pk>/pages/", views.site_pages, name="site-pages"),
+    path("sites/<int:pk>/pages/<int:page_pk>/", views.stored_page, name="site-page"),
+    path("sites/<int:pk>/settings/", views.site_settings, name="site-settings"),
+    path("sites/<int:pk>/crawl/", views.crawl_site, name="crawl-site"),
+    path("sites/<int:pk>/pause/", views.pause_site, name="pause-site"),
+    path("sites/<int:pk>/remove/", views.confirm_removal, name="remove-site"),
+]

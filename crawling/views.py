@@ -1,0 +1,173 @@
+"""The list of a user's sites, and each site's own pages."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Q, QuerySet, Value
+from django.db.models.functions import Coalesce, Lower, NullIf
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
+
+from crawling import activity
+from crawling.forms import NewSiteForm, SiteSettingsForm
+from crawling.models import Site
+from crawling.sites import remove_site, request_crawl, sites_of, update_site
+from search.forms import changes, errors_shown_on, typed
+from search.models import Page, PageQuerySet, Topic
+from search.requests import UserRequest
+
+PER_PAGE = 50
+BLOCKS_PER_PAGE = 500
+SHOWN_FAILURES = 5
+FAILED = Q(gone=False) & ~Q(error="")
+GONE = Q(gone=True) & ~Q(error="")
+
+
+def site_list(request: UserRequest) -> HttpResponse:
+    sites = _sites(request)
+    if query := typed(request, "q"):
+        sites = sites.filter(
+            Q(name__icontains=query)
+            | Q(source__title__icontains=query)
+            | Q(source__url__icontains=query)
+        )
+    counts = activity.count_statuses(sites)
+    if (status := typed(request, "status")) in activity.STATUSES:
+        sites = activity.in_status(sites, status)
+    title = Coalesce(NullIf("name", Value("")), NullIf("source__title", Value("")), "source__url")
+    page = Paginator(sites.order_by(Lower(title), "pk"), PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "page": page,
+        "query": query,
+        "status": status,
+        "total": sum(counts.values()),
+        "statuses": [
+            (name, label, counts.get(name, 0))
+            for name, label in activity.STATUSES.items()
+            if name in counts or name == status
+        ],
+        "busy": any(activity.is_busy(site) for site in page),
+        "form": NewSiteForm(request.user),
+    }
+    return render(request, "crawling/sites.html", context)
+
+
+def new_site(request: UserRequest) -> HttpResponse:
+    form = NewSiteForm(request.user, request.POST or None, initial=request.GET.dict())
+    if form.is_valid():
+        with errors_shown_on(form):
+            return redirect("crawling:site", form.save().pk)
+    return render(request, "crawling/new_site.html", {"form": form})
+
+
+def site_overview(request: UserRequest, pk: int) -> HttpResponse:
+    site = _site(request, pk)
+    pages = _pages(site)
+    reports = activity.recent_crawls(site)
+    found = dict(site.findings.order_by().values_list("topic").annotate(Count("pk")))
+    topics = Topic.objects.filter(
+        Q(everywhere=True) | Q(pk__in=site.topics.values("pk")), user=request.user
+    )
+    context = {
+        "site": site,
+        "busy": activity.is_busy(site),
+        "overdue": activity.is_overdue(site),
+        "stored": pages.readable().count(),
+        "findings": sum(found.values()),
+        "topics": [(topic, found.get(topic.pk, 0)) for topic in topics.order_by("pk")[:PER_PAGE]],
+        "topic_count": topics.count(),
+        "reports": reports,
+        "charts": activity.crawl_charts(reports) if len(reports) > 1 else {},
+        "failures": pages.filter(FAILED).order_by("-checked_at")[:SHOWN_FAILURES],
+        "failure_count": pages.filter(FAILED).count(),
+    }
+    return render(request, "crawling/site.html", context)
+
+
+def site_pages(request: UserRequest, pk: int) -> HttpResponse:
+    site = _site(request, pk)
+    show = typed(request, "show")
+    kinds = {"failed": _pages(site).filter(FAILED), "gone": _pages(site).filter(GONE)}
+    pages = kinds.get(show, _pages(site).readable())
+    if query := typed(request, "q"):
+        pages = pages.filter(Q(title__icontains=query) | Q(url__icontains=query))
+    paginator = Paginator(pages.order_by("-changed_at", "pk"), PER_PAGE)
+    page = paginator.get_page(request.GET.get("page"))
+    context = {"site": site, "page": page, "query": query, "show": show if show in kinds else ""}
+    return render(request, "crawling/site_pages.html", context)
+
+
+def stored_page(request: UserRequest, pk: int, page_pk: int) -> HttpResponse:
+    site = _site(request, pk)
+    stored = get_object_or_404(_pages(site).defer(None), pk=page_pk)
+    blocks = Paginator(stored.document.blocks if stored.content else (), BLOCKS_PER_PAGE)
+    context = {"site": site, "stored": stored, "blocks": blocks.get_page(request.GET.get("page"))}
+    return render(request, "crawling/stored_page.html", context)
+
+
+def site_settings(request: UserRequest, pk: int) -> HttpResponse:
+    site = _site(request, pk)
+    # A model form writes into its instance, and the heading must not show a refused name.
+    form = SiteSettingsForm(request.POST or None, instance=_site(request, pk))
+    if form.is_valid():
+        with errors_shown_on(form):
+            update_site(site, **changes(form))
+            messages.success(request, "Settings saved.")
+            return redirect("crawling:site", site.pk)
+    return render(request, "crawling/site_settings.html", {"site": site, "form": form})
+
+
+@require_POST
+def crawl_site(request: UserRequest, pk: int) -> HttpResponse:
+    site = _site(request, pk)
+    request_crawl(site, full="full" in request.POST)
+    return _back(request, site)
+
+
+@require_POST
+def pause_site(request: UserRequest, pk: int) -> HttpResponse:
+    site = _site(request, pk)
+    update_site(site, paused="resume" not in request.POST)
+    return _back(request, site)
+
+
+def confirm_removal(request: UserRequest, pk: int) -> HttpResponse:
+    site = _site(request, pk)
+    if request.method == "POST":
+        title = site.title
+        remove_site(site)
+        messages.success(request, f"Removed {title}.")
+        return redirect("crawling:sites")
+    context = {
+        "question": f"Remove {site.title}?",
+        "consequence": f"Its findings ({site.findings.count():,}) and its settings are deleted for "
+        "good. Your topics stay. To keep everything and stop checking it, pause it instead.",
+        "action": "Remove the site",
+        "back": reverse("crawling:site", args=[pk]),
+    }
+    return render(request, "confirm.html", context)
+
+
+def _sites(request: UserRequest) -> QuerySet[Site]:
+    return sites_of(request.user).defer(*activity.BULKY)
+
+
+def _site(request: UserRequest, pk: int) -> Site:
+    return get_object_or_404(_sites(request), pk=pk)
+
+
+def _pages(site: Site) -> PageQuerySet:
+    """Those within its own reach: someone else may have the same source read further."""
+    pages = Page.objects.filter(source_id=site.source_id).defer("content", "links")
+    if site.depth is not None:
+        pages = pages.filter(depth__lte=site.depth)
+    return pages if site.whole_site else pages.filter(outside=False)
+
+
+def _back(request: UserRequest, site: Site) -> HttpResponse:
+    target = request.POST.get("next", "")
+    if target.startswith("/") and url_has_allowed_host_and_scheme(target, allowed_hosts=None):
+        return redirect(target)
+    return redirect("crawling:site", site.pk)

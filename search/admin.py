@@ -1,0 +1,137 @@
+"""Topics and findings in the Django admin. Changes go through the same functions as the pages'."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils.text import Truncator
+
+from search.errors import BadInputError
+from search.forms import DomainsField, as_form_error
+from search.models import Finding, Topic
+from search.topics import compile_for, delete_topic, save_topic
+
+admin.site.site_header = admin.site.site_title = "Aigents administration"
+
+
+class RefusingAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    """For models changed through our own functions: shows their refusals, and changes nothing."""
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
+        try:
+            return super().changeform_view(request, *args, **options)
+        except BadInputError as error:
+            return self._refused(request, error)
+
+    def delete_view(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
+        try:
+            return super().delete_view(request, *args, **options)
+        except BadInputError as error:
+            return self._refused(request, error)
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        try:
+            with transaction.atomic():
+                return super().response_action(request, queryset)
+        except BadInputError as error:
+            return self._refused(request, error)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        # Newest first, since a topic may name an older one.
+        for each in queryset.order_by("-pk"):
+            self.delete_model(request, each)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Counts the findings. Django would list each one, private or not, and each fact."""
+        counts = {
+            self.opts.verbose_name_plural: len(objs),
+            "findings": sum(each.findings.count() for each in objs),
+        }
+        return [str(each) for each in objs], counts, set(), []
+
+    def _refused(self, request: HttpRequest, error: BadInputError) -> HttpResponse:
+        messages.error(request, str(error))
+        return HttpResponseRedirect(request.get_full_path())
+
+
+class TopicAdminForm(forms.ModelForm):  # type: ignore[type-arg]
+    domains = DomainsField(required=False, help_text="One name = pattern on each line.")
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        if not self.errors:
+            with as_form_error():
+                user = values.get("user") or self.instance.user
+                compile_for(user, values["pattern"], values["domains"])
+        return values
+
+
+@admin.register(Topic)
+class TopicAdmin(RefusingAdmin):
+    form = TopicAdminForm
+    fields = ["user", "pattern", "domains", "name", "public", "everywhere", "subscriptions"]
+    raw_id_fields = ["subscriptions"]
+    list_display = ["pattern", "name", "user", "public", "everywhere", "created_at"]
+    list_filter = ["public", "everywhere", "user"]
+    search_fields = ["pattern", "name", "user__username"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Topic | None = None) -> list[str]:
+        return ["user"] if obj else []
+
+    def save_model(self, request: HttpRequest, obj: Topic, form: Any, change: bool) -> None:
+        saved = save_topic(
+            obj.user,
+            obj.pattern,
+            domains=obj.domains,
+            name=obj.name,
+            public=obj.public,
+            sites=None if obj.everywhere else form.cleaned_data["subscriptions"],
+            topic=Topic.objects.get(pk=obj.pk) if change else None,
+        )
+        obj.pk = saved.pk
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        """`save_topic` has set its sites."""
+
+    def delete_model(self, request: HttpRequest, obj: Topic) -> None:
+        delete_topic(obj)
+
+
+@admin.register(Finding)
+class FindingAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    """What a page said can be looked up and deleted, but not rewritten."""
+
+    fields = [
+        "user",
+        "subscription",
+        "topic",
+        "url",
+        "title",
+        "heading",
+        "text",
+        "vars",
+        "previous_text",
+        "previous_vars",
+        "found_at",
+    ]
+    list_display = ["statement", "subscription", "topic", "user", "found_at"]
+    list_filter = ["found_at", "initial", "user"]
+    list_select_related = ["subscription__source", "topic", "user"]
+    search_fields = ["text", "title", "url", "topic__pattern", "topic__name"]
+    show_full_result_count = False
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Finding]:
+        return Finding.objects.filter(Q(private=False) | Q(user=request.user))
+
+    @admin.display(ordering="text")
+    def statement(self, finding: Finding) -> str:
+        return Truncator(finding.text).chars(120)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Finding | None = None) -> bool:
+        return False

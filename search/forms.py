@@ -1,0 +1,140 @@
+"""The topic editor's form, and how any form shows our errors."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from django import forms
+from django.http import HttpRequest
+
+from search.errors import BadInputError
+from search.models import Subscription, Topic
+from search.topics import save_topic
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+CODE = {"class": "mono", "autocapitalize": "none", "autocomplete": "off", "spellcheck": "false"}
+MAX_TYPED = 200
+
+
+@contextmanager
+def as_form_error() -> Iterator[None]:
+    """For cleaning a field with one of our own functions."""
+    try:
+        yield
+    except BadInputError as error:
+        raise forms.ValidationError(str(error)) from None
+
+
+@contextmanager
+def errors_shown_on(form: forms.BaseForm) -> Iterator[None]:
+    """For acting on a valid form: a refusal becomes the form's error, and the view goes on."""
+    try:
+        yield
+    except BadInputError as error:
+        form.add_error(None, str(error))
+
+
+def changes(form: forms.BaseForm) -> dict[str, Any]:
+    return {name: form.cleaned_data[name] for name in form.changed_data}
+
+
+def typed(request: HttpRequest, name: str) -> str:
+    """A filter from the query string, fit to hand to either database."""
+    return request.GET.get(name, "").replace("\0", "").strip()[:MAX_TYPED]
+
+
+class PatternField(forms.CharField):
+    widget = forms.TextInput({**CODE, "placeholder": "release date $date"})
+
+
+class DomainsField(forms.Field):
+    """A topic's domains, written one `name = pattern` a line."""
+
+    widget = forms.Textarea({**CODE, "rows": 2, "placeholder": "colour = {red green blue}"})
+
+    def prepare_value(self, value: dict[str, str] | str | None) -> str:
+        if isinstance(value, dict):
+            return "\n".join(f"{name} = {' '.join(d.splitlines())}" for name, d in value.items())
+        return value or ""
+
+    def to_python(self, value: str | None) -> dict[str, str]:
+        domains: dict[str, str] = {}
+        for number, line in enumerate(forms.CharField(required=False).clean(value).split("\n"), 1):
+            if not line.strip():
+                continue
+            name, _, domain = (part.strip() for part in line.partition("="))
+            name = name.removeprefix("$")
+            if not name or not domain:
+                raise forms.ValidationError(f"Line {number}: write it as name = pattern.")
+            if name in domains:
+                raise forms.ValidationError(f'Line {number}: "{name}" already has a domain.')
+            domains[name] = domain
+        return domains
+
+
+class SubscriptionsField(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
+    widget = forms.CheckboxSelectMultiple
+
+
+class TopicForm(forms.Form):
+    pattern = PatternField(
+        widget=forms.Textarea({**CODE, "rows": 2, "placeholder": "release date $date"}),
+        error_messages={"required": "Type a few words to look for, or a pattern."},
+    )
+    domains = DomainsField(
+        required=False, help_text="What a variable may be, one name = pattern on each line."
+    )
+    name = forms.CharField(
+        label="Name (optional)",
+        required=False,
+        max_length=Topic._meta.get_field("name").max_length,
+        help_text="One word, such as gpu-prices. Other topics can use this one as @name.",
+    )
+    scope = forms.ChoiceField(
+        label="Look for it on",
+        required=False,
+        initial="all",
+        widget=forms.RadioSelect,
+        choices=[("all", "All my sites, also those I add later"), ("some", "Only some sites")],
+    )
+    sites = SubscriptionsField(Subscription.objects.none(), required=False)
+    public = forms.BooleanField(
+        required=False,
+        help_text="Anyone can follow its findings as a feed, except those from private sources.",
+    )
+
+    def __init__(self, user: "User", *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.user = user
+        sites = Subscription.objects.filter(user=user, reports_news=True).select_related("source")
+        field = self.fields["sites"]
+        assert isinstance(field, SubscriptionsField)
+        field.queryset = sites.order_by("source__url")
+
+    @staticmethod
+    def values_of(topic: Topic) -> dict[str, Any]:
+        return {
+            "pattern": topic.pattern,
+            "domains": topic.domains,
+            "name": topic.name,
+            "scope": "all" if topic.everywhere else "some",
+            "sites": list(topic.subscriptions.values_list("pk", flat=True)),
+            "public": topic.public,
+        }
+
+    def clean_pattern(self) -> str:
+        return str(self.cleaned_data["pattern"]).replace("\r\n", "\n")
+
+    def clean_sites(self) -> list[Subscription] | None:
+        """None stands for everywhere."""
+        if self.cleaned_data.get("scope") != "some":
+            return None
+        if not self.cleaned_data["sites"]:
+            raise forms.ValidationError("Choose at least one site.")
+        return list(self.cleaned_data["sites"])
+
+    def save(self, topic: Topic | None) -> Topic:
+        values = {name: self.cleaned_data[name] for name in ("domains", "name", "public", "sites")}
+        return save_topic(self.user, self.cleaned_data["pattern"], topic=topic, **values)

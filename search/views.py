@@ -1,0 +1,112 @@
+"""The list of a user's topics, and the topic editor with its preview."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Min, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+
+from search.errors import BadInputError
+from search.forms import TopicForm, errors_shown_on, typed
+from search.models import Finding, Topic
+from search.patterns import PatternError
+from search.requests import UserRequest
+from search.topics import Preview, delete_topic, preview
+
+PER_PAGE = 50
+POINTER_CONTEXT = 60
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A preview, or why there is none. `pointer` is the pattern before, at and after its fault."""
+
+    preview: Preview | None = None
+    error: str = ""
+    pointer: tuple[str, str, str] | None = None
+
+
+def topic_list(request: UserRequest) -> HttpResponse:
+    topics = Topic.objects.filter(user=request.user).annotate(
+        site_count=Count("subscriptions"), first_site=Min("subscriptions__source__url")
+    )
+    if query := typed(request, "q"):
+        topics = topics.filter(Q(name__icontains=query) | Q(pattern__icontains=query))
+    page = Paginator(topics.order_by("-pk"), PER_PAGE).get_page(request.GET.get("page"))
+    findings = Finding.objects.filter(topic__in=[topic.pk for topic in page])
+    found = dict(findings.order_by().values_list("topic").annotate(Count("pk")))
+    counted = [(topic, found.get(topic.pk, 0)) for topic in page]
+    return render(request, "search/topics.html", {"page": page, "topics": counted, "query": query})
+
+
+def edit_topic(request: UserRequest, pk: int | None = None) -> HttpResponse:
+    """Saves; or, asked for a preview, answers with the whole page or with that fragment alone."""
+    topic = None if pk is None else get_object_or_404(Topic, user=request.user, pk=pk)
+    initial = TopicForm.values_of(topic) if topic else _prefilled(request)
+    form = TopicForm(request.user, request.POST or None, initial=initial)
+    if form.is_valid() and "preview" not in request.POST:
+        with errors_shown_on(form):
+            saved = form.save(topic)
+            messages.success(request, _saved_message(saved))
+            return redirect("search:topics")
+    trial = _try(request, form)
+    if request.POST.get("preview") == "fragment":
+        return render(request, "search/_preview.html", {"trial": trial})
+    template = "search/topic.html" if topic else "search/new_topic.html"
+    return render(request, template, {"topic": topic, "form": form, "trial": trial})
+
+
+def confirm_deletion(request: UserRequest, pk: int) -> HttpResponse:
+    topic = get_object_or_404(Topic, user=request.user, pk=pk)
+    if request.method == "POST":
+        try:
+            delete_topic(topic)
+        except BadInputError as error:
+            messages.error(request, str(error))
+            return redirect("search:topic", pk)
+        messages.success(request, "Topic deleted.")
+        return redirect("search:topics")
+    context = {
+        "question": "Delete this topic?",
+        "consequence": f"“{topic}” and its findings ({topic.findings.count():,}) are deleted for "
+        "good. A site that is left with no topic reports whatever is new.",
+        "action": "Delete the topic",
+        "back": reverse("search:topic", args=[pk]),
+    }
+    return render(request, "confirm.html", context)
+
+
+def _prefilled(request: UserRequest) -> dict[str, Any]:
+    sites = request.GET.getlist("site")
+    pattern = request.GET.get("pattern", "")
+    return {"pattern": pattern, "sites": sites, "scope": "some" if sites else "all"}
+
+
+def _try(request: UserRequest, form: TopicForm) -> Trial:
+    if not form.is_bound:
+        shown = {**form.initial, "domains": form["domains"].value()}
+        form = TopicForm(request.user, shown)
+    if not (form["pattern"].value() or "").strip():
+        return Trial()
+    for name in ("pattern", "domains", "sites"):
+        if name in form.errors:
+            return Trial(error=f"{form[name].label}: {form.errors[name][0]}")
+    pattern, domains, sites = (form.cleaned_data[name] for name in ("pattern", "domains", "sites"))
+    try:
+        return Trial(preview(request.user, pattern, domains, sites))
+    except PatternError as error:
+        at = error.column - 1
+        before = pattern[max(0, at - POINTER_CONTEXT) : at]
+        after = pattern[at + 1 : at + POINTER_CONTEXT]
+        return Trial(error=str(error), pointer=(before, pattern[at : at + 1] or " ", after))
+    except BadInputError as error:
+        return Trial(error=str(error))
+
+
+def _saved_message(topic: Topic) -> str:
+    count = topic.findings.count()
+    return f"Topic saved, with {count:,} finding{'' if count == 1 else 's'} so far."
