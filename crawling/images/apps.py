@@ -4,3 +4,13 @@ from django.apps import AppConfig
 class ImagesConfig(AppConfig):
     name = "crawling.images"
     verbose_name = "Images"
+    periodic = {
+        "crawling.images.schedule.enqueue_due": 10,
+        "crawling.images.schedule.forget_unused": 24 * 3600,
+    }
+
+    def ready(self) -> None:
+        from crawling.images.schedule import want_images
+        from search.signals import findings_made
+
+        findings_made.connect(want_images)

@@ -3,14 +3,14 @@
 from django.core import signing
 from django.urls import reverse
 
-from crawling.net.urls import MAX_LENGTH
+from crawling.net.urls import is_storable
 
 _SALT = "crawling.images"
 
 
 def image_path(source_url: str) -> str:
     """It works without sign-in and does not expire, since feeds and mail carry it."""
-    if not source_url.startswith(("http://", "https://")) or len(source_url) > MAX_LENGTH:
+    if not is_storable(source_url):
         return ""
     # Not compressed and not timed: the same image always has the same path, which browsers cache.
     return reverse("images:image", args=[signing.Signer(salt=_SALT).sign_object(source_url)])

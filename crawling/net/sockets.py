@@ -2,9 +2,9 @@
 
 import socket
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -13,17 +13,12 @@ from django.conf import settings
 from crawling.net.addresses import refusal
 
 _SENDING_EVENTS = frozenset({"socket.connect", "socket.sendto", "socket.sendmsg"})
+# Not a thread-local: Apprise sends from a pool of threads, to which it hands the caller's context.
+_refusals: ContextVar[list[str] | None] = ContextVar("refusals", default=None)
 
 
 class AddressRefusedError(OSError):
     """An OSError, so that a library goes on to the host's next address and cleans up after it."""
-
-
-class _Guard(threading.local):
-    refusals: list[str] | None = None
-
-
-_guard = _Guard()
 
 
 def check_address(address: str) -> None:
@@ -33,19 +28,18 @@ def check_address(address: str) -> None:
 
 @contextmanager
 def guarded_sockets() -> Iterator[list[str]]:
-    """Apply the rule to all Python sockets that this thread connects inside the block.
+    """Apply the rule to all Python sockets that are connected inside the block.
 
     It yields a list that collects the refusals, since libraries tend to swallow the error.
-    Threads and programs that a library starts are not covered.
+    Other threads are covered only if they are handed this context, and programs never.
     """
     _install()
-    outer = _guard.refusals
     refusals: list[str] = []
-    _guard.refusals = refusals
+    token = _refusals.set(refusals)
     try:
         yield refusals
     finally:
-        _guard.refusals = outer
+        _refusals.reset(token)
 
 
 @cache
@@ -55,11 +49,11 @@ def _install() -> None:
     sys.addaudithook(_audit)
     # Through a proxy from the environment, the rule would see only the proxy's address.
     proxies = vars(requests.utils)["getproxies"]
-    vars(requests.utils)["getproxies"] = lambda: proxies() if _guard.refusals is None else {}
+    vars(requests.utils)["getproxies"] = lambda: proxies() if _refusals.get() is None else {}
 
 
 def _audit(event: str, args: tuple[Any, ...]) -> None:
-    if event not in _SENDING_EVENTS or _guard.refusals is None or args[1] is None:
+    if event not in _SENDING_EVENTS or (refusals := _refusals.get()) is None or args[1] is None:
         return
     sock, address = args
     try:
@@ -68,5 +62,5 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
         # A bare name is refused too: what it resolved to is not known here.
         check_address(str(address[0]))
     except AddressRefusedError as error:
-        _guard.refusals.append(str(error))
+        refusals.append(str(error))
         raise

@@ -73,6 +73,11 @@ def resolve(url: str, base: str = "") -> str | None:
     return parts and _joined(*parts)
 
 
+def is_storable(url: str) -> bool:
+    """An absolute web address that fits the database's columns as it is."""
+    return len(url) <= MAX_LENGTH and url.isprintable() and url.startswith(("http://", "https://"))
+
+
 def origin_of(url: str) -> str:
     """Scheme, host and port, as in "https://example.org:8443". Empty if it is no web address."""
     return _roots(url)[0]
@@ -86,8 +91,9 @@ def host_of(url: str) -> str:
 
 def start_url(typed: str) -> str:
     """The address that a person meant by what they typed or pasted."""
-    if len(typed) > MAX_SENT_LENGTH:
-        raise BadInputError(f"That address is longer than {MAX_LENGTH:,} characters.")
+    too_long = BadInputError(f"That address is longer than {MAX_LENGTH:,} characters.")
+    if len(typed) > 2 * MAX_LENGTH:
+        raise too_long
     text = re.sub("[\u200b\u200e\u200f\ufeff]", "", typed).strip().strip("<>\"'“”").strip()
     if not text:
         raise BadInputError("Give a web address, such as https://example.org/news.")
@@ -107,7 +113,7 @@ def start_url(typed: str) -> str:
     if url := normalise(text):
         return url
     if resolve(text):
-        raise BadInputError(f"That address is longer than {MAX_LENGTH:,} characters.")
+        raise too_long
     raise BadInputError(f'"{shown}" is not a web address. Write it like https://example.org/news.')
 
 
@@ -117,7 +123,8 @@ def _with_scheme(text: str) -> str:
     host = host_of(f"http://{authority}")
     port = re.search(r":([0-9]+)$", authority)
     lone_word = not port and host != "localhost" and not re.search(r"[.:。]", authority)
-    if not host or lone_word or "@" in authority:
+    number = re.fullmatch(r"[0-9]+[.:][0-9]+", authority)
+    if not host or lone_word or number or "@" in authority:
         return ""
     plain = not port[1].endswith("443") if port else _LOCAL_NAME.fullmatch(host)
     return f"http://{text}" if plain else f"https://{text}"

@@ -21,7 +21,7 @@ from crawling.net.urls import origin_of
 from crawling.net.watchdog import Watchdog
 from search.errors import BadInputError
 
-USER_AGENT = "Aigents/1.0 (self-hosted site watcher; obeys robots.txt)"
+USER_AGENT = "Aigents (self-hosted site watcher)"
 MAX_HEADER_BYTES = 64 * 1024
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)

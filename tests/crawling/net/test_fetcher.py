@@ -15,7 +15,7 @@ def test_a_page_comes_with_its_normalised_url_and_we_say_who_we_are(website):
     response = fetch_now(Request(website.url("/x/../a?utm_source=x#top")))
     assert (response.url, response.status, response.body) == (website.url("/a"), 200, b"hello")
     assert response.content_type == response.headers["content-type"] == "text/html; charset=utf-8"
-    assert website.hits[-1].headers["User-Agent"].startswith("Aigents/")
+    assert website.hits[-1].headers["User-Agent"].startswith("Aigents ")
 
 
 def test_an_unchanged_page_answers_304(website):

@@ -1,0 +1,92 @@
+"""Fetches images through the one door, and stores their thumbnails or why there is none."""
+
+import asyncio
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from crawling.images.models import CachedImage
+from crawling.images.thumbnails import ACCEPT, Thumbnail, UnusableImageError, thumbnail
+from crawling.net.fetcher import Fetcher
+from crawling.net.messages import FetchError, Request
+
+MAX_BYTES = 12 * 2**20
+AT_ONCE = 4
+BATCH_SECONDS = 60.0
+IMAGE_SECONDS = 20.0
+READER_SECONDS = 8.0
+RETRY_PAUSES = (timedelta(minutes=10), timedelta(hours=2), timedelta(days=1))
+
+_PASSING_KINDS = {"dns", "connect", "timeout", "busy"}
+
+Outcome = Thumbnail | FetchError | UnusableImageError
+
+
+def fetch_batch(images: list[CachedImage]) -> None:
+    """Those whose turn does not come in time stay due."""
+    outcomes = asyncio.run(_download([image.url for image in images], BATCH_SECONDS, paced=True))
+    for image in images:
+        if image.url in outcomes:
+            _record(image, outcomes[image.url])
+        else:
+            # To the back of the queue, or one slow host would keep all others waiting.
+            _unfilled(image).update(due_at=timezone.now() - RETRY_PAUSES[-1])
+
+
+def fetch_for_reader(image: CachedImage) -> None:
+    """A person is waiting, so it goes out at once, as it would from their browser."""
+    outcomes = asyncio.run(_download([image.url], READER_SECONDS, paced=False))
+    late = FetchError(f"The image did not come within {READER_SECONDS:g} s.", "timeout")
+    _record(image, outcomes.get(image.url, late))
+
+
+async def _download(urls: list[str], seconds: float, *, paced: bool) -> dict[str, Outcome]:
+    outcomes: dict[str, Outcome] = {}
+    waiting = iter(urls)
+
+    async def work(fetcher: Fetcher) -> None:
+        for url in waiting:
+            request = Request(
+                url,
+                max_bytes=MAX_BYTES,
+                headers=(("Accept", ACCEPT),),
+                max_seconds=IMAGE_SECONDS,
+                paced=paced,
+            )
+            try:
+                outcomes[url] = thumbnail((await fetcher.fetch(request)).body)
+            except (FetchError, UnusableImageError) as error:
+                outcomes[url] = error
+
+    async with Fetcher() as fetcher:
+        workers = asyncio.gather(*(work(fetcher) for _ in range(AT_ONCE)))
+        with suppress(TimeoutError):
+            await asyncio.wait_for(workers, seconds)
+    return outcomes
+
+
+def _record(image: CachedImage, outcome: Outcome) -> None:
+    now = timezone.now()
+    if isinstance(outcome, Thumbnail):
+        _unfilled(image).update(**outcome._asdict(), error="", due_at=None, tried_at=now)
+        return
+    pause = _pause_after(outcome, image.failures)
+    _unfilled(image).update(
+        error=str(outcome), failures=image.failures + 1, tried_at=now, due_at=pause and now + pause
+    )
+
+
+def _pause_after(error: Exception, earlier_failures: int) -> timedelta | None:
+    """None where trying again soon would not help."""
+    if not isinstance(error, FetchError) or earlier_failures >= len(RETRY_PAUSES):
+        return None
+    if error.kind in _PASSING_KINDS or (error.status or 0) >= 500:
+        return max(RETRY_PAUSES[earlier_failures], timedelta(seconds=error.retry_after or 0))
+    return None
+
+
+def _unfilled(image: CachedImage) -> QuerySet[CachedImage]:
+    """A job and a reader may race, and the loser must not spoil the winner's copy."""
+    return CachedImage.objects.filter(pk=image.pk, content_type="")
