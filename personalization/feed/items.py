@@ -39,6 +39,11 @@ class FeedItem:
         return name or urlsplit(subscription.source.url).netloc or subscription.source.url
 
     @property
+    def ids(self) -> str:
+        """Those of the whole story, as a click sends them."""
+        return " ".join(str(item.finding.pk) for item in (self, *self.also))
+
+    @property
     def why(self) -> str:
         return " ".join(self.reasons)
 

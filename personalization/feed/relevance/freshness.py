@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from django.contrib.auth import get_user_model
+from django.db.models import Count, Q, QuerySet
 
 from personalization.feed.models import SpaceGeneration
 from search.models import Finding
@@ -17,10 +18,16 @@ def current_generation(user_id: int) -> SpaceGeneration | None:
     return SpaceGeneration.objects.filter(user=user_id).defer("arrays").order_by("pk").last()
 
 
+def newest_own(user_id: int) -> "QuerySet[Finding, int]":
+    """The ids of the findings that a space is learned from."""
+    own = Finding.objects.filter(user=user_id).order_by("-found_at", "-pk")
+    return own.values_list("pk", flat=True)[:SPACE_SIZE]
+
+
 def unlearned(user_id: int, generation: SpaceGeneration | None) -> int:
-    """How many findings came after it, counted no further than a space holds."""
+    """How many of them came after this generation."""
     last = generation.last_finding_id if generation else 0
-    return Finding.objects.filter(user=user_id, pk__gt=last)[:SPACE_SIZE].count()
+    return newest_own(user_id).aggregate(new=Count("pk", filter=Q(pk__gt=last)))["new"] or 0
 
 
 def is_due(user_id: int) -> bool:

@@ -15,10 +15,9 @@ import numpy as np
 from django.db import transaction
 
 from personalization.feed.models import SpaceGeneration
-from personalization.feed.relevance.freshness import SPACE_SIZE, current_generation, unlearned
+from personalization.feed.relevance.freshness import current_generation, newest_own, unlearned
 from personalization.feed.relevance.loading import load_profiles
 from personalization.feed.relevance.space import Atlas, Features, Space
-from search.models import Finding
 
 if TYPE_CHECKING:
     from aigents_site.accounts.models import User
@@ -59,9 +58,8 @@ class Placer:
 
 def build_generation(user: "User", judged: Sequence[int]) -> tuple[uuid.UUID, Atlas]:
     """Learn a space from the reader's newest findings and those that were judged."""
-    own = Finding.objects.filter(user=user).values_list("pk", flat=True)
-    last = own.order_by("-pk").first() or 0
-    ids = sorted({*own.order_by("-found_at", "-pk")[:SPACE_SIZE], *judged})
+    own = list(newest_own(user.pk))
+    ids, last = sorted({*own, *judged}), max(own, default=0)
     space, features = Space.fit(list(load_profiles(ids).values()))
     arrays, key = Atlas(space, np.array(ids, np.int64), features).pack(), uuid.uuid4()
     with transaction.atomic():

@@ -9,6 +9,7 @@ from django.db.models import Count
 from personalization.feed.relevance import profiles
 from personalization.feed.relevance.profiles import Passages, Profile
 from search.documents import Document
+from search.hashing import hash_of
 from search.models import Finding, Page
 from search.packing import unpack_document
 
@@ -53,4 +54,4 @@ def _profile(row: Any, passages: Passages, language: str) -> Profile:
         *profiles.value_facets(row["vars"], row["parsed"]),
     )
     terms = profiles.weighted_terms(text, passage, titles, language)
-    return Profile(terms, facets, profiles.statement_key(row["url"], text))
+    return Profile(terms, facets, hash_of(row["url"], text))

@@ -1,6 +1,5 @@
 """What relevance knows of a finding: its words, the passage around it, its site, topic, values."""
 
-import hashlib
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
@@ -31,7 +30,7 @@ class Passages:
 
     def __init__(self, document: Document, findings: int) -> None:
         self._blocks = document.blocks
-        self._text = document.text
+        self._text = " ".join(block.text for block in self._blocks)
         self._offsets = list(accumulate((len(b.text) + 1 for b in self._blocks), initial=0))
         self._entries = {entry.url: entry for entry in document.entries}
         headings = {at for at, block in enumerate(self._blocks) if block.kind == "heading"}
@@ -42,7 +41,7 @@ class Passages:
         entry = self._entries.get(url)
         if entry and len(self._entries) > 1:
             return self._joined(entry.start, entry.end)
-        opening = text[:200].partition("\n")[0]
+        opening = text[:200].partition(" · ")[0]
         found = self._text.find(opening, max(self._text.find(heading), 0))
         if found < 0 or not self._blocks:
             return ""
@@ -93,8 +92,3 @@ def value_facets(
             yield VALUE, f"{label} about {round(size)}"
         else:
             yield VALUE, f"{name}={fold(spelling)}"
-
-
-def statement_key(url: str, text: str) -> int:
-    digest = hashlib.blake2b(f"{url} {text}".encode(errors="replace"), digest_size=8).digest()
-    return int.from_bytes(digest, signed=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from personalization.feed.relevance.evidence import evidence_for
+from personalization.feed.visibility import accepted_links
 from search.models import Finding
 
 if TYPE_CHECKING:
@@ -48,3 +49,9 @@ def assess(reader: "Reader | None", findings: Sequence[Finding]) -> list[Relevan
     personal, social = reader.personal(features).tolist(), reader.social(features).tolist()
     told = map(tuple, reasons(reader, findings, features))
     return list(map(Relevance, personal, social, told))
+
+
+def agreements(user: "User") -> dict[str, float]:
+    """How much each trusted person's checkmarks count, by name, from 0 to 1."""
+    reader = learn_reader(user) if accepted_links(user).exists() else None
+    return reader.agreements if reader else {}

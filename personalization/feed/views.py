@@ -1,0 +1,101 @@
+"""The newsfeed page, its clicks, and the status strip that it polls."""
+
+from datetime import UTC, datetime, timedelta
+
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseBadRequest
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from personalization.feed.activity import activity_of
+from personalization.feed.forms import ClickForm, FilterForm, FirstWatchForm
+from personalization.feed.newsfeed import feed_page
+from personalization.feed.selection import ORDERS, SHOWS, FeedQuery, newest_ids
+from search.errors import BadInputError
+from search.models import Finding
+from search.requests import UserRequest
+
+_ORDER = "feed_order"
+_UNDO = "feed_undo"
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TICK = timedelta(microseconds=1)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@cache_control(private=True, no_cache=True)
+def index(request: UserRequest) -> HttpResponse:
+    user = request.user
+    first_watch = FirstWatchForm(user, request.POST if request.method == "POST" else None)
+    if first_watch.is_valid():
+        first_watch.save()
+        return redirect("feed:index")
+    query = FilterForm(request.GET).query(order=request.session.get(_ORDER, FeedQuery.order))
+    if query.order != request.session.get(_ORDER, FeedQuery.order):
+        request.session[_ORDER] = query.order
+    # Before the page is read, so that a finding stored meanwhile is announced, not lost.
+    arrivals_from = _after_newest(request, query)
+    try:
+        page = feed_page(user, query, request.GET.get("cursor", ""))
+    except BadInputError as error:
+        messages.warning(request, str(error))
+        return redirect(_feed_url(request, keep_cursor=False))
+    sites = user.subscriptions.filter(reports_news=True).select_related("source")
+    context = {
+        "page": page,
+        "query": query,
+        "orders": ORDERS,
+        "shows": SHOWS,
+        "sites": sorted(sites, key=lambda site: site.title.casefold()),
+        "topics": sorted(user.topics.all(), key=lambda topic: str(topic).casefold()),
+        "first_watch": first_watch,
+        "activity": activity_of(user, query),
+        "arrivals_from": arrivals_from,
+        "empty": "" if page.items else "yes",
+        "page_ids": " ".join(item.ids for item in page.items),
+        "undo": request.session.pop(_UNDO, ""),
+    }
+    return render(request, "feed/index.html", context)
+
+
+@require_safe
+def status(request: UserRequest) -> HttpResponse:
+    query, ticks = FilterForm(request.GET).query(), request.GET.get("from", "")
+    since = _EPOCH + int(ticks) * _TICK if ticks.isdecimal() and len(ticks) < 18 else None
+    context = {
+        "query": query,
+        "activity": activity_of(request.user, query, since),
+        "arrivals_from": ticks,
+        "empty": request.GET.get("empty", ""),
+    }
+    return render(request, "feed/_status.html", context)
+
+
+@require_POST
+def act(request: UserRequest) -> HttpResponse:
+    """A script gets 204. A plain form is sent back to the page that its query string names."""
+    form = ClickForm(request.POST)
+    if not form.is_valid():
+        return HttpResponseBadRequest("Send an action and findings' ids.", "text/plain")
+    ids = form.save(request.user)
+    if not request.accepts("text/html"):
+        return HttpResponse(status=204)
+    if form.cleaned_data["action"] == "remove":
+        request.session[_UNDO] = " ".join(map(str, ids))
+    is_judged = ids and form.cleaned_data["action"] in ("check", "undo")
+    return redirect(_feed_url(request) + (f"#finding-{ids[0]}" if is_judged else ""))
+
+
+def _feed_url(request: UserRequest, *, keep_cursor: bool = True) -> str:
+    query = request.GET.copy()
+    if not keep_cursor:
+        query.pop("cursor", None)
+    return reverse("feed:index", query=query)
+
+
+def _after_newest(request: UserRequest, query: FeedQuery) -> int:
+    """In microseconds: whatever is found from then on is not on this page."""
+    newest = Finding.objects.filter(pk__in=newest_ids(request.user, query, 1))
+    found_at = newest.values_list("found_at", flat=True).first()
+    return (found_at - _EPOCH) // _TICK + 1 if found_at else 0
