@@ -16,13 +16,13 @@ from search.patterns import nodes
 from search.patterns.compiler import Pattern
 from search.patterns.nodes import Needle, Node
 from search.text.folding import fold
-from search.text.tokens import UNSPACED, WORD
+from search.text.tokens import CHARACTER, WORD
 
 _WORD_BYTES = bytes(
     code if code == 0 or code >= 128 else ord(chr(code).lower()) if chr(code).isalnum() else 32
     for code in range(256)
 )
-_WORD = re.compile(f"{WORD}|[{UNSPACED}]")
+_PIECE = re.compile(f"{WORD}|{CHARACTER}|[^\\x00-\\x7f]")
 _DIGIT = re.compile(r"\d")
 
 
@@ -82,8 +82,8 @@ class Prefilter:
 
 def _skeleton(texts: Sequence[str]) -> bytes:
     """Each text's skeleton, ended by a zero byte."""
-    parts = [text if text.isascii() else " ".join(_WORD.findall(fold(text))) for text in texts]
-    page = (" " + " \0 ".join([*parts, ""])).encode()
+    parts = [text if text.isascii() else fold(" ".join(_PIECE.findall(text))) for text in texts]
+    page = (" " + " \0 ".join([*parts, ""])).encode(errors="replace")
     if page.count(0) > len(texts):
         return _skeleton([text.replace("\0", " ") for text in texts])
     page = page.translate(_WORD_BYTES)
@@ -94,7 +94,7 @@ def _skeleton(texts: Sequence[str]) -> bytes:
 
 def _spelled(needle: Needle) -> bytes:
     spelled = _skeleton([" ".join(needle.words)]).removesuffix(b"\0 ")
-    return spelled[needle.open_left : len(spelled) - needle.open_right] or b" "
+    return spelled[needle.open_left : len(spelled) - needle.open_right]
 
 
 def _partner(clauses: list[list[bytes]]) -> bytes:

@@ -1,7 +1,7 @@
 """Chinese word segmentation, in two stages.
 
-1. Cut at punctuation, around the user's specialist terms, and at function words and affixes that
-   are no part of a dictionary word.
+1. Cut at punctuation, around the user's specialist terms, and at function words and affixes,
+   unless a dictionary word claims them, as 目的 does 的.
 2. Match longest-first against the general dictionary, from both ends. Where the two directions
    disagree, or leave characters that may be an unknown name, jieba's statistics settle it.
 
@@ -12,7 +12,7 @@ formation, so that a search for 大学 or 学生 finds 北京大学 and 学生�
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import rjieba
 from ahocorasick_rs import AhoCorasick, MatchKind
@@ -20,7 +20,6 @@ from ahocorasick_rs import AhoCorasick, MatchKind
 from search.text.folding import fold
 from search.text.tokens import HAN, is_han
 
-_LONGEST_WORD = 7
 _LONGEST_PIECE = 200
 
 # Particles, prepositions, conjunctions and the copula, and the affixes that only inflect.
@@ -40,26 +39,26 @@ _MEASURES = (
 _ADVERBS = "不很最更较較太也都还還就才并並"
 
 _RUN = re.compile(f"([{HAN}]{{1,{_LONGEST_PIECE}}})|[^\\W{HAN}]+(?:[.,]\\d+)*%?|\\S")
-_FUNCTION_WORD = re.compile(f"[{_FUNCTION_WORDS}]")
 _COUNTED = re.compile(f"([第{_DETERMINERS}]?[{_NUMERALS}]+|[{_DETERMINERS}])([{_MEASURES}])")
-# Each way that a short word can lie over a character: how far back, and how far on.
-_WINDOWS = [(back, size - back) for size in (2, 3, 4) for back in range(size)]
 _is_word = rjieba.has_word
 
 
 def segment(text: str, terms: frozenset[str] = frozenset()) -> list[str]:
     """The words and punctuation marks of a text. Each of `terms` stays one word."""
     words = []
+    for piece, is_term in split_at_terms(text, terms):
+        words += [piece] if is_term else chain.from_iterable(map(_parts, dictionary_words(piece)))
+    return words
+
+
+def split_at_terms(text: str, terms: frozenset[str]) -> Iterator[tuple[str, bool]]:
+    """The specialist terms in a text, longest first, and the stretches between them."""
     at = 0
     finder = _term_finder(terms) if terms else None
     for _, start, end in finder.find_matches_as_indexes(text) if finder else ():
-        words += [*_simple_words(text[at:start]), text[start:end]]
+        yield from ((text[at:start], False), (text[start:end], True))
         at = end
-    return words + _simple_words(text[at:])
-
-
-def _simple_words(text: str) -> list[str]:
-    return [part for word in dictionary_words(text) for part in _parts(word)]
+    yield text[at:], False
 
 
 @lru_cache(maxsize=64)
@@ -72,58 +71,42 @@ def dictionary_words(text: str) -> list[str]:
     """As `segment`, but compounds stay whole: 工程师, not 工程 and 师."""
     words: list[str] = []
     for run in _RUN.finditer(text):
-        if not run[1]:
-            words.append(run[0])
-            continue
-        for piece in _cut_at_function_words(run[1]):
-            words += _match(piece)
+        words += _words_of_run(run[1]) if run[1] else [run[0]]
     return words
 
 
-def _cut_at_function_words(run: str) -> Iterator[str]:
-    start = 0
-    for found in _FUNCTION_WORD.finditer(run):
-        at = found.start()
-        around = (run[max(at - back, 0) : at + on] for back, on in _WINDOWS)
-        if not any(len(window) > 1 and _is_word(window) for window in around):
-            yield from filter(None, (run[start:at], run[at]))
-            start = at + 1
-    if start < len(run):
-        yield run[start:]
-
-
-@lru_cache(maxsize=20_000)
-def _match(piece: str) -> tuple[str, ...]:
-    forwards, backwards = _cuts_forwards(piece), _cuts_backwards(piece)
-    agreed = sorted(forwards & backwards)
+@lru_cache(maxsize=10_000)
+def _words_of_run(run: str) -> list[str]:
+    ends, starts = _longest_entries(run)
+    agreed = _path(ends, 0, len(run), 1) & _path(starts, len(run), 0, -1)
     words: list[str] = []
     unsettled = 0
-    for start, end in pairwise(agreed):
-        if end - start > 1 and _is_word(piece[start:end]):
-            words += [*_by_statistics(piece[unsettled:start]), piece[start:end]]
+    for start, end in pairwise(sorted(agreed)):
+        # A single character between agreed cuts is in no word that either direction took.
+        if ends.get(start) == end or (end - start == 1 and run[start] in _FUNCTION_WORDS):
+            if unsettled < start:
+                words += _by_statistics(run[unsettled:start])
+            words.append(run[start:end])
             unsettled = end
-    words += _by_statistics(piece[unsettled:])
-    return tuple(words)
+    return words + _by_statistics(run[unsettled:])
 
 
-def _cuts_forwards(piece: str) -> set[int]:
-    cuts = {0}
-    start = 0
-    while start < len(piece):
-        end = min(start + _LONGEST_WORD, len(piece))
-        while end > start + 1 and not _is_word(piece[start:end]):
-            end -= 1
-        cuts.add(start := end)
-    return cuts
+def _longest_entries(run: str) -> tuple[dict[int, int], dict[int, int]]:
+    """The end of the longest dictionary word from each offset, and the start of the longest to."""
+    ends, starts = {}, {}
+    for entry in sorted(set(rjieba.cut_all(run)), key=len):
+        start = run.find(entry) if len(entry) > 1 else -1
+        while start >= 0:
+            end = ends[start] = start + len(entry)
+            starts[end] = start
+            start = run.find(entry, start + 1)
+    return ends, starts
 
 
-def _cuts_backwards(piece: str) -> set[int]:
-    cuts = {end := len(piece)}
-    while end:
-        start = max(end - _LONGEST_WORD, 0)
-        while start < end - 1 and not _is_word(piece[start:end]):
-            start += 1
-        cuts.add(end := start)
+def _path(longest: dict[int, int], at: int, goal: int, step: int) -> set[int]:
+    cuts = {at}
+    while at != goal:
+        cuts.add(at := longest.get(at, at + step))
     return cuts
 
 
@@ -147,7 +130,7 @@ def _parts(word: str) -> tuple[str, ...]:
 
 
 def _likely_cuts(word: str) -> Iterator[int]:
-    if not _is_indivisible(word):
+    if len(word) > 3 and not _is_indivisible(word):
         yield from (
             at for at in range(2, len(word) - 1) if _is_word(word[:at]) and _is_word(word[at:])
         )

@@ -24,10 +24,10 @@ _MARKS = (
 # Footnote marks and fractions are digits to Python, but no part of the word before them.
 _LETTER = f"[^\\W{UNSPACED}_＿ʼ²³¹¼-¾\u2070-\u209f\u2150-\u215f\u2460-\u24ff]"
 WORD = f"{_LETTER}+(?:[{_MARKS}{INVISIBLE}]+{_LETTER}*)*"
+CHARACTER = f"[{UNSPACED}][\u3099\u309a\uff9e\uff9f]?"  # with its voicing mark
 
 _TOKEN = re.compile(
-    f"({WORD}(?:(?:[_＿]++|(?<=\\d)[.,．](?=\\d)){WORD})*|[{UNSPACED}][\u3099\u309a\uff9e\uff9f]?)"
-    f"|[^\\s\u200b{INVISIBLE}]"
+    f"({WORD}(?:(?:[_＿]++|(?<=\\d)[.,．](?=\\d)){WORD})*|{CHARACTER})|[^\\s\u200b{INVISIBLE}]"
 )
 _TOKEN_OF_SIGN = re.compile(r"[a-z]+|\S")
 _HYPHENS = frozenset("-‐‑－")

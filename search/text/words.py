@@ -14,6 +14,7 @@ _ASCII_WORDS = bytes(
 )
 _FOLDED_WORDS = bytes(code if code >= 128 else _ASCII_WORDS[code] for code in range(256))
 _RUN = re.compile(f"([{HAN}]+)|((?:(?![{HAN}])[{UNSPACED}])+)|{WORD}")
+_HAS_HAN = re.compile(f"[{HAN}]").search
 _SAMPLE = 2000
 _SCRIPTS = {
     "ja": "\u3041-\u30ff",
@@ -34,22 +35,31 @@ def words(text: str, terms: frozenset[str] = frozenset()) -> list[str]:
     """The folded words of a text. Chinese is segmented, with the specialist `terms` kept whole."""
     if text.isascii():
         return text.encode().translate(_ASCII_WORDS).decode().split()
+    if not terms or not _HAS_HAN(text):
+        return _general_words(fold(text))
+    from search.text.chinese import split_at_terms
+
+    pieces = split_at_terms(fold(text), terms)
+    return [w for piece, is_term in pieces for w in ([piece] if is_term else _general_words(piece))]
+
+
+def _general_words(folded: str) -> list[str]:
     found = []
-    for chunk in fold(text).encode(errors="replace").translate(_FOLDED_WORDS).decode().split():
+    for chunk in folded.encode(errors="replace").translate(_FOLDED_WORDS).decode().split():
         if chunk.isascii():
             found.append(chunk)
         else:
-            found += _words_of_chunk(chunk, terms)
+            found += _words_of_chunk(chunk)
     return found
 
 
-def _words_of_chunk(chunk: str, terms: frozenset[str]) -> list[str]:
+def _words_of_chunk(chunk: str) -> list[str]:
     found = []
     for run in _RUN.finditer(chunk):
         if run[1]:
             from search.text.chinese import segment
 
-            found += segment(run[1], terms)
+            found += segment(run[1])
         elif run[2]:  # no dictionary for kana or Thai: overlapping pairs of characters
             found += [run[2][at : at + 2] for at in range(max(len(run[2]) - 1, 1))]
         else:
@@ -109,8 +119,9 @@ def guess_language(text: str) -> str:
         if (language in {"ru", "uk"}) == bool(script)
     }
     best = max(shared, key=lambda language: sum(counts[word] for word in shared[language]))
-    # One word shows little: "De Beers" is no French.
-    return best if len(shared[best]) >= 2 else script
+    # One word shows little: "for De Beers" is no Swedish.
+    telling = shared[best] if best == "en" else shared[best] - STOP_WORDS["en"]
+    return best if len(telling) >= 2 else script
 
 
 def _language_by_script(sample: str) -> str:

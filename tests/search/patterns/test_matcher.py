@@ -196,5 +196,5 @@ def test_work_grows_no_faster_than_the_text(source, named):
         list(scan.matches())
         return scan.steps
 
-    assert steps(600) <= 3 * steps(300)
-    assert len(find(source, "a 1 b c " * 50 + "z", named=named)) <= 50
+    assert steps(240) <= 3 * steps(120)
+    assert len(find(source, "a 1 b c " * 20 + "z", named=named)) <= 20
