@@ -1,0 +1,84 @@
+"""Runs a translator in a process of its own, under caps on time and memory.
+
+It is a fresh interpreter: a Celery worker's children may not use `multiprocessing`, and a fork
+would count the parent's memory. The request is a line of JSON and the bytes; the answer is JSON.
+"""
+
+import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from crawling.translators import limits
+from crawling.translators.errors import UnreadableError
+from crawling.translators.table import read_here
+from search.documents import Block, Document, Entry, Image, Link
+
+_ROWS = {"blocks": Block, "links": Link, "images": Image, "entries": Entry}
+# The current folder stays off the path, where a stray search.py would shadow our package.
+_START = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import main; main()"
+
+
+def read_in_child(kind: str, body: bytes, url: str, content_type: str) -> Document:
+    seconds, memory = limits.CHILD_SECONDS, limits.CHILD_MEMORY
+    request = json.dumps([kind, url, content_type, seconds, memory]).encode()
+    with (
+        TemporaryDirectory() as scratch,
+        subprocess.Popen(
+            [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2])],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env={**os.environ, "TMPDIR": scratch},  # so that a killed child leaves no file behind
+            start_new_session=True,
+        ) as child,
+    ):
+        try:
+            output, _ = child.communicate(request + b"\n" + body, timeout=seconds)
+        except subprocess.TimeoutExpired:
+            raise UnreadableError(f"it takes longer than {seconds} seconds to read") from None
+        finally:
+            if child.returncode is None:
+                # The group, because Ghostscript may be running in it.
+                os.killpg(child.pid, signal.SIGKILL)
+    if child.returncode != 0:
+        raise UnreadableError(f"it is broken, or {_too_large(memory)}")
+    answer = json.loads(output)
+    if isinstance(answer, str):
+        raise UnreadableError(answer)
+    for name, row in _ROWS.items():
+        answer[name] = tuple(row(*values) for values in answer[name])
+    return Document(**answer)
+
+
+def main() -> None:
+    kind, url, content_type, seconds, memory = json.loads(sys.stdin.buffer.readline())
+    # The cap on processor time ends a child whose parent was killed.
+    caps = {
+        resource.RLIMIT_AS: memory,
+        resource.RLIMIT_CPU: seconds + 1,
+        resource.RLIMIT_FSIZE: memory,
+        resource.RLIMIT_CORE: 0,
+    }
+    for which, cap in caps.items():
+        with suppress(ValueError):  # a lower cap is in force, or the system has no such cap
+            resource.setrlimit(which, (cap, cap))
+    answer: object
+    try:
+        document = read_here(kind, sys.stdin.buffer.read(), url, content_type)
+        answer = {field.name: getattr(document, field.name) for field in fields(document)}
+    except UnreadableError as error:
+        answer = str(error)
+    except MemoryError:
+        answer = f"it {_too_large(memory)}"
+    sys.stdout.write(json.dumps(answer))
+
+
+def _too_large(memory: int) -> str:
+    return f"needs more than {memory // limits.MB:,} MB of memory to read"

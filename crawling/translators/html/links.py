@@ -1,0 +1,86 @@
+"""A page's links: where they lead, what they say, and which kind they are."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from selectolax.lexbor import LexborNode
+
+from crawling.net.urls import normalise
+from crawling.translators import limits
+from crawling.translators.cleaning import label
+from crawling.translators.html.roles import Attributes
+from crawling.translators.html.walk import Spot, Walk
+from search.documents import Link
+
+_ARROWS = "»›→>⟩❯▶"
+_NEXT = re.compile(
+    r"next(?: page| results| \d+)?|older(?: posts| entries| articles| stories)?|(?:load|show) more"
+    r"|more results|weiter|nächste(?: seite)?|(?:page )?suivante?|(?:página )?siguiente"
+    r"|próxima(?: página)?|successiv[ao]|volgende|następna|далее|следующая(?: страница)?"
+    r"|下一?[页頁]|后一?页|次へ|次のページへ?|다음(?: 페이지)?"
+)
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
+_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
+
+
+def body_links(walk: Walk, base: str) -> Iterator[Link]:
+    resolved: dict[str, str | None] = {}
+    for spot in walk.links[: limits.LINKS]:
+        attributes = spot.attributes
+        is_frame = "href" not in attributes
+        written = attributes.get("src" if is_frame else "href") or ""
+        if not written or (written[0] == "#" and written[1:2] not in ("!", "/")):
+            continue
+        if written not in resolved:
+            resolved[written] = normalise(written, base)
+        if url := resolved[written]:
+            text = label(spot.text) or _unwritten_text(spot)
+            rel = "frame" if is_frame else _rel(attributes, text)
+            yield Link(url, text, walk.flow.block_at(spot.position), rel)
+
+
+def head_links(nodes: Iterable[LexborNode], base: str) -> Iterator[Link]:
+    """From `link` and `meta` elements: the next page, feeds, and a refresh to another page."""
+    for node in nodes:
+        attributes = node.attributes
+        written, rel = attributes.get("href"), ""
+        rels = rels_of(attributes)
+        if "next" in rels:
+            rel = "next"
+        elif "feed" in rels or ("alternate" in rels and _is_feed(attributes)):
+            rel = "feed"
+        elif (attributes.get("http-equiv") or "").lower() == "refresh":
+            found = _REFRESH.match(attributes.get("content") or "")
+            written, rel = found[1] if found else None, "refresh"
+        if rel and written and (url := normalise(written, base)):
+            yield Link(url, label(attributes.get("title") or ""), -1, rel)
+
+
+def rels_of(attributes: Attributes) -> list[str]:
+    return (attributes.get("rel") or "").lower().split()
+
+
+def _is_feed(attributes: Attributes) -> bool:
+    return (attributes.get("type") or "").lower().startswith(_FEED_TYPES)
+
+
+def _rel(attributes: Attributes, text: str) -> str:
+    rels = rels_of(attributes)
+    if "next" in rels or _says_next(text) or _says_next(attributes.get("aria-label") or ""):
+        return "next"
+    if "type" in attributes and _is_feed(attributes):
+        return "feed"
+    return "nofollow" if "nofollow" in rels else ""
+
+
+def _says_next(text: str) -> bool:
+    if not 0 < len(text) < 25:
+        return False
+    words = text.lower().strip(_ARROWS + "«‹←<[] ")
+    return bool(_NEXT.fullmatch(words)) if words else text[0] in _ARROWS
+
+
+def _unwritten_text(spot: Spot) -> str:
+    image = spot.node.css_first("img[alt], area[alt]")
+    alt = image.attributes["alt"] if image else ""
+    return label(alt or spot.attributes.get("title") or spot.attributes.get("aria-label") or "")

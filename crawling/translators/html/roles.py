@@ -1,0 +1,94 @@
+"""What an HTML element is to a reader, going by its tag and its attributes."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Literal
+
+Attributes = Mapping[str, str | None]
+
+# "banner" is a header or footer: chrome on the page, but content inside an article.
+Role = Literal["", "hidden", "advert", "chrome", "banner", "main", "article"]
+
+
+def _set(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+HEADINGS = _set("h1 h2 h3 h4 h5 h6")
+PREFORMATTED = _set("pre listing plaintext xmp")
+BLOCKS = (HEADINGS | PREFORMATTED) | _set(
+    "address article aside blockquote caption center dd details dialog dir div dl dt fieldset "
+    "figcaption figure footer form header hgroup hr legend li main menu nav ol optgroup option p "
+    "search section summary table td th tr ul"
+)
+NOT_TEXT = _set(
+    "-comment annotation annotation-xml audio canvas datalist frame iframe noembed noframes "
+    "noscript rp rt script style svg template textarea title video"
+)
+TAG_ROLES: dict[str, Role] = {
+    "nav": "chrome",
+    "aside": "chrome",
+    "header": "banner",
+    "footer": "banner",
+    "main": "main",
+    "article": "article",
+}
+_ARIA_ROLES: dict[str, Role] = {
+    **dict.fromkeys(_set("navigation banner contentinfo complementary search menubar"), "chrome"),
+    "main": "main",
+    "article": "article",
+}
+# Whole class names and ids, without "-" and "_". A bare "ad" is left out: on a site of small
+# ads it is the content.
+_NAMES: dict[str, Role] = {
+    **dict.fromkeys(
+        _set(
+            "adsbygoogle advert advertisement adbanner bannerad adslot adunit adcontainer "
+            "adwrapper adbox adsense googlead googleads dfpad gptad carbonads outbrain taboola "
+            "ezoicad adthrivead sponsoredlinks ads"
+        ),
+        "advert",
+    ),
+    **dict.fromkeys(
+        _set(
+            "nav navbar navigation navheader navfooter navmenu mainnav sitenav topnav sidenav "
+            "globalnav mainnavigation sitenavigation mainmenu topmenu topbar menubar sidebar "
+            "sphinxsidebar breadcrumb breadcrumbs siteheader sitefooter globalheader globalfooter "
+            "masthead colophon pagination pager skiplink cookiebanner cookienotice cookieconsent"
+        ),
+        "chrome",
+    ),
+    **dict.fromkeys(_set("header footer pagefooter"), "banner"),
+    **dict.fromkeys(_set("article post hentry entry story card product"), "article"),
+}
+_ADVERT_PREFIXES = ("divgptad", "googleadsiframe", "taboola")
+_TELLING = _set("hidden style role data-ad-slot data-ad-client data-ad-unit data-google-query-id")
+_HIDING = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse))", re.I)
+
+
+def role_of(attributes: Attributes) -> Role:
+    if not _TELLING.isdisjoint(attributes) and (role := _stated_role(attributes)):
+        return role
+    return _named_role(attributes.get("class")) or _named_role(attributes.get("id"))
+
+
+def _stated_role(attributes: Attributes) -> Role:
+    if any(name in _TELLING and name.startswith("data-") for name in attributes):
+        return "advert"
+    # "until-found" is a folded section, which a browser's own search looks into.
+    if attributes.get("hidden", "until-found") != "until-found":
+        return "hidden"
+    if _HIDING.search(attributes.get("style") or ""):
+        return "hidden"
+    return _ARIA_ROLES.get((attributes.get("role") or "").lower(), "")
+
+
+@lru_cache(maxsize=2048)
+def _named_role(names: str | None) -> Role:
+    for name in (names or "").lower().replace("-", "").replace("_", "").split():
+        if name in _NAMES:
+            return _NAMES[name]
+        if name.startswith(_ADVERT_PREFIXES):
+            return "advert"
+    return ""

@@ -1,0 +1,133 @@
+"""JSON Feed, and any other JSON: each object is a row of "name: value" cells."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from crawling.translators import plain
+from crawling.translators.cleaning import clean, label
+from crawling.translators.dates import read_moment
+from crawling.translators.errors import UnreadableError
+from crawling.translators.items import Item, feed_document
+from crawling.translators.table import read_embedded_html
+from search.documents import CELL_EDGE, Block, Document
+
+# Numbers stay as they are spelt.
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+_MARKUP = re.compile(r"</(?:p|div|li|a|b|em|strong|span|h[1-6])>|<br\s*/?>")
+_LONGEST_CELL = 300
+
+
+def read(text: str, url: str) -> Document:
+    try:
+        value = _parse(text)
+        if isinstance(value, dict) and "jsonfeed.org/version" in _string(value, "version"):
+            return _feed(value, url)
+        blocks = list(_blocks(value, "", url))
+    except json.JSONDecodeError as error:
+        # Prose may open with a bracket, or quote some JSON and go on.
+        if error.msg == "Extra data" or not re.match(r'[\s\[]*\{\s*"', text):
+            return plain.read(text, url)
+        where = f"line {error.lineno}, column {error.colno}"
+        raise UnreadableError(f"it is broken JSON ({where}: {error.msg})") from error
+    except RecursionError as error:
+        raise UnreadableError("its JSON is nested too deeply") from error
+    title = _string(value, "title", "name") if isinstance(value, dict) else ""
+    return Document("json", label(title), blocks=tuple(blocks), links=plain.written_links(blocks))
+
+
+def _parse(text: str) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        try:  # JSON Lines
+            return [_DECODER.decode(line) for line in text.split("\n") if line.strip()]
+        except json.JSONDecodeError:
+            raise error from None
+
+
+def _blocks(value: Any, name: str, url: str) -> Iterator[Block]:
+    if isinstance(value, list):
+        for member in value:
+            yield from _record(member, name, url)
+    else:
+        yield from _record(value, name, url)
+
+
+def _record(value: Any, name: str, url: str) -> Iterator[Block]:
+    if _is_cell(value):
+        if text := _cell(value):
+            yield Block(text, "row" if isinstance(value, list) else "text")
+    elif isinstance(value, str):
+        if _MARKUP.search(value):
+            yield from read_embedded_html(value, url).blocks
+        else:
+            yield from map(Block, plain.paragraphs(value))
+    elif isinstance(value, list):
+        yield from _blocks(value, name, url)
+    else:
+        yield from _object(value, name, url)
+
+
+def _object(members: dict[str, Any], name: str, url: str) -> Iterator[Block]:
+    cells = {f"{name} {key}": member for key, member in members.items() if _is_cell(member)}
+    rest = []
+    for key, member in members.items():
+        if cells and isinstance(member, dict) and all(map(_is_cell, member.values())):
+            # A flat object inside a record, such as its price, is part of that record.
+            cells |= {f"{name} {key} {inner}": each for inner, each in member.items()}
+        elif not _is_cell(member):
+            rest.append((key if isinstance(member, dict) else "", member))
+    texts = [
+        f"{clean(key)}: {text}".strip() for key, each in cells.items() if (text := _cell(each))
+    ]
+    if texts:
+        yield Block(CELL_EDGE.join(texts), "row")
+    for key, member in rest:
+        yield from _blocks(member, key, url)
+
+
+def _is_cell(value: Any) -> bool:
+    if isinstance(value, str):
+        return len(value) <= _LONGEST_CELL and not _MARKUP.search(value)
+    if isinstance(value, list):
+        return len(value) <= 20 and all(not isinstance(x, list) and _is_cell(x) for x in value)
+    return not isinstance(value, dict)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(filter(None, map(_cell, value)))
+    return str(value).lower() if isinstance(value, bool) else clean(value or "")
+
+
+def _feed(feed: dict[str, Any], url: str) -> Document:
+    items = feed.get("items")
+    if not isinstance(items, list):
+        raise UnreadableError('it is a JSON Feed without a list of "items"')
+    return feed_document(
+        (_item(item) for item in items if isinstance(item, dict)),
+        url,
+        title=_string(feed, "title"),
+        language=_string(feed, "language"),
+        next_page=_string(feed, "next_url"),
+    )
+
+
+def _item(item: dict[str, Any]) -> Item:
+    moment = read_moment(_string(item, "date_modified", "date_published"))
+    return Item(
+        id=_string(item, "id"),
+        url=_string(item, "url", "external_url"),
+        title=_string(item, "title"),
+        updated=moment.isoformat() if moment else "",
+        content=_string(item, "content_html", "content_text", "summary"),
+        is_html=bool(_string(item, "content_html")),
+        image=_string(item, "image", "banner_image"),
+    )
+
+
+def _string(members: dict[str, Any], *names: str) -> str:
+    """The first of these members that holds text."""
+    return next((text for name in names if isinstance(text := members.get(name), str) and text), "")

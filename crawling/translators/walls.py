@@ -1,0 +1,120 @@
+"""Tells a real page from an error page, a bot wall or an empty shell that came with status 200.
+
+A false alarm hides a real page for good, so every rule wants a page with little text, and a
+title, heading or opening that is the message rather than one that mentions it.
+"""
+
+import re
+
+from search.documents import Document
+
+_SHORT_PAGE = 600  # characters outside the chrome
+_SHORT_CHALLENGE = 1500
+
+EMPTY_SHELL = (
+    "The page is an empty shell that a script fills in. Install the browser extra "
+    "(pip install 'aigents[browser]') and turn on rendering for this site."
+)
+_EMPTY = "The site sent an empty page."
+_BOT_WALL = "The site showed a bot check instead of the page."
+
+_PAGE = r"(?:the |this |that )?(?:requested )?(?:page|url|file)"
+_ASKED = r"(?: you (?:are|were|re) looking for| you requested| \S+)?"
+# Each must be the whole of a title's part, a heading or a sentence, in lower case without stops.
+_MESSAGES = {
+    _BOT_WALL: r"""just a moment|one moment please|attention required|checking your browser.*
+        |(?:please )?(?:verify|verifying|confirm|prove) (?:that )?you (?:are|re) (?:a )?human.*
+        |are you a (?:robot|human)|(?:robot|bot|captcha) (?:check|verification|challenge)
+        |human verification|pardon our interruption|ddos guard|making sure you re not a bot
+        |(?:please )?(?:complete|solve) the (?:captcha|security check).*
+        |enable javascript and cookies to continue|.* detected unusual traffic from your .*
+        |人机验证|安全验证|请完成安全验证""",
+    "The site denied access to the page.": r"""(?:403 )?(?:access (?:is )?denied|403 forbidden)
+        |access to this page has been denied|you have been blocked|request (?:rejected|blocked)
+        |you don t have permission to access .*|401 unauthorized|访问被拒绝|zugriff verweigert
+        |(?:429 )?too many requests|rate limit exceeded""",
+    "The site says that the page does not exist.": rf"""(?:404 )?(?:page |file )?not found(?: 404)?
+        |404 error|error 404|{_PAGE}{_ASKED} (?:(?:was |is )?not found|does(?: not|n t) exist
+        |(?:could|can)(?: ?not|n t| t) be found)(?: on this server)?
+        |we (?:couldn t|could not|can t|cannot) find {_PAGE}{_ASKED}
+        |(?:404 )?(?:页面不存在|页面未找到|找不到页面|seite nicht gefunden|page introuvable
+        |página no encontrada|страница не найдена|ページが見つかりません)""",
+    "The site is down for maintenance.": r"""maintenance mode|we ll be (?:right back|back soon)
+        |(?:(?:the |this |our )?(?:web)?site (?:is )?|we (?:are|re) )?(?:currently |temporarily )?
+        (?:down for|under|undergoing|closed for|offline for) (?:scheduled )?maintenance
+        |briefly unavailable for scheduled maintenance
+        |(?:web)?site maintenance|网站维护中|系统维护中""",
+    "The site showed an error instead of the page.": r"""(?:500 )?internal server error
+        |(?:502 )?bad gateway|(?:503 )?service (?:is )?(?:temporarily )?unavailable
+        |(?:504 )?gateway time ?out|error establishing a database connection|application error
+        |something went wrong|an (?:unexpected )?error (?:has )?occurred""",
+}
+_RULES = {
+    why: re.compile(
+        r"(?:(?:oops|sorry|error|http) )*(?:{})".format(re.sub(r"\n\s*", "", pattern)),
+    )
+    for why, pattern in _MESSAGES.items()
+}
+_PARTS = re.compile(r" [-–—·|] |[.!?。！](?: |$)|\|")
+_NEEDS_SCRIPT = re.compile(
+    r"(?:loading|please wait|加载中)?|.{0,60}(?:(?:enable|requires?|turn on|without) javascript"
+    r"|javascript (?:is |must be )?(?:required|disabled|enabled)).{0,80}"
+)
+_SCRIPT = re.compile(rb"<script(?![^>]{0,200}json)", re.IGNORECASE)
+_MOUNT_POINT = re.compile(
+    rb"""<(?:div|main)[^<>]{0,200}\sid=["']?(?:root|app|__next|__nuxt)["']?(?:\s[^<>]{0,200})?>
+         \s*</|<app-root""",
+    re.VERBOSE,
+)
+_CHALLENGE = re.compile(rb"_cf_chl_opt|captcha-delivery\.com|px-captcha|Incapsula incident")
+
+
+def wall(document: Document, body: bytes) -> str:
+    """Why this is not the page that was asked for; "" for a real page."""
+    if document.kind not in ("html", "text"):
+        return ""
+    content, size = [], 0
+    for block in document.blocks:
+        if not block.chrome:
+            content.append(block)
+            size += len(block.text)
+            if size > _SHORT_CHALLENGE:
+                return ""
+    if _CHALLENGE.search(body):
+        return _BOT_WALL
+    if size > _SHORT_PAGE:
+        return ""
+    # Words in a link are about another page, such as an entry in a list of errors.
+    linked = {link.text for link in document.links}
+    opening = [block.text for block in content[:2] if block.kind in ("text", "heading")]
+    said = [text for text in opening if text not in linked]
+    return _message([document.title, *said]) or _emptiness(document, body, " ".join(opening), size)
+
+
+def _message(texts: list[str]) -> str:
+    for text in texts:
+        for part in _PARTS.split(text):
+            words = _words(part)
+            for why, rule in _RULES.items():
+                if rule.fullmatch(words):
+                    return why
+    return ""
+
+
+def _emptiness(document: Document, body: bytes, opening: str, size: int) -> str:
+    if _SCRIPT.search(body):
+        if size < 200 and not document.links and _MOUNT_POINT.search(body):
+            return EMPTY_SHELL if size <= len(document.title) else ""
+        waiting = size <= len(opening) and _NEEDS_SCRIPT.fullmatch(_words(opening))
+        if waiting and (_MOUNT_POINT.search(body) or not _leads_on(document)):
+            return EMPTY_SHELL
+    return "" if document.blocks or _leads_on(document) else _EMPTY
+
+
+def _leads_on(document: Document) -> bool:
+    shown = any(image.block >= 0 or not document.blocks for image in document.images)
+    return shown or document.has_form or any(link.rel != "feed" for link in document.links)
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.lower()))

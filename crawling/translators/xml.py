@@ -1,0 +1,61 @@
+"""XML that is safe to parse, and the translator for XML that is not a feed."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lxml import etree
+
+from crawling.translators.cleaning import clean
+from crawling.translators.errors import UnreadableError
+from search.documents import CELL_EDGE, Block, Document
+
+Element = Any
+SAFE_OPTIONS = {"resolve_entities": False, "remove_comments": True, "remove_pis": True}
+
+_PROLOG = re.compile(r"(?:[^<]++|<!--.*?-->|<[!?](?:[^<>\"']++|\"[^\"]*+\"|'[^']*+')*+)*+", re.S)
+# Old feeds declare a character or a namespace this way. Nothing in it can expand again.
+_UNSAFE_ENTITY = re.compile(
+    r"""<!ENTITY(?!\s+\w+\s+(["'])(?:[^"'&%<]|&\#(?!0*3[78];|x0*2[56];)\w+;){0,100}\1\s*>)"""
+)
+_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
+_ILLEGAL = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:[xX]0*[dD][89a-fA-F][0-9a-fA-F]{2}|0+);"
+)
+
+
+def defused(source: str) -> bytes:
+    """The document in UTF-8, unless it declares entities that nest, are long, or name a file."""
+    source = _DECLARATION.sub("", _ILLEGAL.sub("", source)).lstrip()
+    prolog = _PROLOG.match(source)
+    if prolog and _UNSAFE_ENTITY.search(prolog[0]):
+        raise UnreadableError("it declares XML entities that could expand without bound")
+    return source.encode(errors="replace")
+
+
+def local_name(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def read(source: str, url: str) -> Document:
+    try:
+        root = etree.fromstring(defused(source), etree.XMLParser(**SAFE_OPTIONS))
+    except etree.XMLSyntaxError as error:
+        raise UnreadableError(f"it is broken XML ({clean(error.msg)})") from error
+    etree.strip_tags(root, etree.Entity)
+    return Document("xml", blocks=tuple(_blocks(root)))
+
+
+def _blocks(element: Element) -> Iterator[Block]:
+    """An element with words of its own is a paragraph; its children that are leaves, a row."""
+    if any((text or "").strip() for text in (element.text, *(child.tail for child in element))):
+        if text := clean("".join(element.itertext())):
+            yield Block(text)
+        return
+    fields = [(name, value) for name, value in element.items() if not name.startswith("{")]
+    fields += [(local_name(child), child.text or "") for child in element if len(child) == 0]
+    if cells := [f"{name}: {text}" for name, value in fields if (text := clean(value))]:
+        yield Block(CELL_EDGE.join(cells), "row")
+    for child in element:
+        if len(child) or (child.attrib and not (child.text or "").strip()):
+            yield from _blocks(child)
