@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
+from django.forms import model_to_dict
 from django.http import HttpRequest
 
 from crawling import activity
@@ -48,6 +49,9 @@ class SiteAdmin(RefusingAdmin):
         if obj is None:
             options["form"] = NewSiteAdminForm
         return super().get_form(request, obj, *args, **options)
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {**model_to_dict(Site(), SETTINGS), "user": request.user.pk}
 
     def get_fields(self, request: HttpRequest, obj: Site | None = None) -> Any:
         return [*STATE, *SETTINGS] if obj else ["address", "user", *SETTINGS]

@@ -41,8 +41,8 @@ def changes(form: forms.BaseForm) -> dict[str, Any]:
 
 
 def typed(request: HttpRequest, name: str) -> str:
-    """A filter from the query string, fit to hand to either database."""
-    return request.GET.get(name, "").replace("\0", "").strip()[:MAX_TYPED]
+    """A filter from the query string; SQLite refuses very long ones."""
+    return request.GET.get(name, "").strip()[:MAX_TYPED]
 
 
 class PatternField(forms.CharField):
@@ -99,7 +99,11 @@ class TopicForm(forms.Form):
         widget=forms.RadioSelect,
         choices=[("all", "All my sites, also those I add later"), ("some", "Only some sites")],
     )
-    sites = SubscriptionsField(Subscription.objects.none(), required=False)
+    sites = SubscriptionsField(
+        Subscription.objects.none(),
+        required=False,
+        error_messages={"invalid_choice": "One of the chosen sites is not among yours."},
+    )
     public = forms.BooleanField(
         required=False,
         help_text="Anyone can follow its findings as a feed, except those from private sources.",

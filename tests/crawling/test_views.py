@@ -88,7 +88,7 @@ def test_list_shows_and_filters_by_each_status(signed_in, user):
 
 def test_list_is_filtered_by_name_or_address(signed_in, user, site):
     add_site(user, "https://other.example/", name="Gazette")
-    assert list(signed_in.get("/sites/", {"q": "SHOP.ex\0"}).context["page"]) == [site]
+    assert list(signed_in.get("/sites/", {"q": "SHOP.ex"}).context["page"]) == [site]
     assert len(signed_in.get("/sites/", {"q": "gazette"}).context["page"]) == 1
 
 

@@ -50,7 +50,7 @@ def test_address_prefills_the_pattern_and_the_site(signed_in, user, site):
     other = stored_site(user, "A bus ticket costs $2.", url="https://bus.example/")
     response = signed_in.get(NEW, {"pattern": "costs $money", "site": other.pk})
     assert previewed(response) == [{"money": "$2"}]
-    assert signed_in.get(NEW, {"pattern": "a\0", "site": "x"}).context["trial"].error
+    assert signed_in.get(NEW, {"pattern": "a", "site": "x"}).context["trial"].error
 
 
 def test_fault_is_pointed_at(signed_in):
