@@ -3,7 +3,7 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Q, QuerySet, Value
-from django.db.models.functions import Coalesce, Lower, NullIf
+from django.db.models.functions import Coalesce, Lower, NullIf, StrIndex, Substr
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -21,6 +21,13 @@ from search.requests import UserRequest
 PER_PAGE = 50
 BLOCKS_PER_PAGE = 500
 SHOWN_FAILURES = 5
+SHOWN_TITLE = Lower(
+    Coalesce(
+        NullIf("name", Value("")),
+        NullIf("source__title", Value("")),
+        Substr("source__url", StrIndex("source__url", Value("//")) + 2),
+    )
+)
 FAILED = Q(gone=False) & ~Q(error="")
 GONE = Q(gone=True) & ~Q(error="")
 
@@ -36,8 +43,7 @@ def site_list(request: UserRequest) -> HttpResponse:
     counts = activity.count_statuses(sites)
     if (status := typed(request, "status")) in activity.STATUSES:
         sites = activity.in_status(sites, status)
-    title = Coalesce(NullIf("name", Value("")), NullIf("source__title", Value("")), "source__url")
-    page = Paginator(sites.order_by(Lower(title), "pk"), PER_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(sites.order_by(SHOWN_TITLE, "pk"), PER_PAGE).get_page(request.GET.get("page"))
     context = {
         "page": page,
         "query": query,

@@ -159,7 +159,8 @@ def bar_plot(series: Series, zone: tzinfo = UTC, *, unit: str = "") -> Plot | No
         ]
         traces.append(Trace(name, index % COLOURS, marks))
     labelled = groups[:: math.ceil(len(groups) / 6)]
-    ticks = [Tick(round(middles[x], 2), _short_place(x, zone)) for x in labelled]
+    labels = _short_places(labelled, zone)
+    ticks = [Tick(round(middles[x], 2), label) for x, label in zip(labelled, labels, strict=True)]
     return Plot(traces, ticks, up.ticks(up.y))
 
 
@@ -194,11 +195,12 @@ def _place(x: Any, zone: tzinfo) -> str:
     return _figure(x) if isinstance(x, float) else str(x)
 
 
-def _short_place(x: Any, zone: tzinfo) -> str:
-    if isinstance(x, datetime):
-        return f"{x.astimezone(zone):%d %b %H:%M}"
-    words = f"{x:%d %b}" if isinstance(x, date) else _place(x, zone)
-    return words if len(words) <= 16 else f"{words[:15]}…"
+def _short_places(xs: list[Any], zone: tzinfo) -> list[str]:
+    if all(isinstance(x, datetime) for x in xs):
+        shape = "%H:%M" if max(xs) - min(xs) < timedelta(days=1) else "%d %b"
+        return [format(x.astimezone(zone), shape) for x in xs]
+    places = [f"{x:%d %b}" if isinstance(x, date) else _place(x, zone) for x in xs]
+    return [place if len(place) <= 11 else f"{place[:10]}…" for place in places]
 
 
 def _figure(value: float) -> str:

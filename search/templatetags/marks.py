@@ -32,9 +32,10 @@ def marked(text: str, marks: Iterable[Sequence[Any]]) -> str:
     parts, start = [], 0
     for name, run in groupby(names):
         end = start + len(list(run))
-        parts.append(_part(text[start:end], name))
+        between_terms = text[start:end] == " " and names[start - 1 : end + 1 : 2] == ["", ""]
+        parts.append(_part(text[start:end], "" if between_terms else name))
         start = end
-    return mark_safe("".join(parts))
+    return mark_safe("".join(parts).replace("</mark><mark> </mark><mark>", " "))
 
 
 def _part(text: str, name: str | None) -> str:

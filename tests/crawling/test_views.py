@@ -238,3 +238,14 @@ def test_progress_is_live_until_the_crawl_ends(page, live_server, sign_in, user,
     expect(page.get_by_role("listitem")).to_contain_text("Up to date")
     page.get_by_role("button", name="Crawl now").click()
     expect(page.get_by_role("listitem")).to_contain_text("queued")
+
+
+def test_list_is_ordered_as_it_reads_and_paged(signed_in, user, monkeypatch):
+    monkeypatch.setattr("crawling.views.PER_PAGE", 2)
+    last = add_site(user, "http://zebra.example/")
+    middle = add_site(user, "https://x.example/", name="Mole")
+    first = add_site(user, "https://ant.example/")
+    response = signed_in.get("/sites/", {"q": "example"})
+    assert list(response.context["page"]) == [first, middle]
+    assert "?q=example&amp;page=2" in response.text
+    assert list(signed_in.get("/sites/", {"page": 2}).context["page"]) == [last]

@@ -76,3 +76,9 @@ def test_times_are_told_from_now():
 def test_only_web_addresses_become_links():
     assert web_url("javascript:alert(1)") == ""
     assert web_url("https://example.org/") == "https://example.org/"
+
+
+def test_terms_side_by_side_share_one_highlight():
+    assert (
+        marked("a b c, d", [[0, 1], [2, 3], [4, 5], [7, 8]]) == "<mark>a b c</mark>, <mark>d</mark>"
+    )
