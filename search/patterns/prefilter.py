@@ -82,7 +82,7 @@ class Prefilter:
 
 def _skeleton(texts: Sequence[str]) -> bytes:
     """Each text's skeleton, ended by a zero byte."""
-    parts = [text if text.isascii() else fold(" ".join(_PIECE.findall(text))) for text in texts]
+    parts = [text if text.isascii() else _spaced_out(text) for text in texts]
     page = (" " + " \0 ".join([*parts, ""])).encode(errors="replace")
     if page.count(0) > len(texts):
         return _skeleton([text.replace("\0", " ") for text in texts])
@@ -90,6 +90,10 @@ def _skeleton(texts: Sequence[str]) -> bytes:
     while b"  " in page:
         page = page.replace(b"  ", b" ")
     return page
+
+
+def _spaced_out(text: str) -> str:
+    return fold(" ".join(_PIECE.findall(text))).replace("°", " ")  # ℃ folds to °c
 
 
 def _spelled(needle: Needle) -> bytes:

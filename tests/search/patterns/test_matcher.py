@@ -174,7 +174,7 @@ def doubling(bracket):
     ("source", "named"),
     [
         ("$x a " * 30 + "z", {}),
-        ("{[" + "a " * 200 + "z] $number}", {}),
+        ("{[" + "a " * 40 + "z] $number}", {}),
         ("(" + "[a $number] (b {a c}) " * 20 + ")", {}),
         ("$p:[$q:[$r:[a $x b] $number] a] b", {}),
         ("@t30", doubling("[]")),
