@@ -5,7 +5,7 @@ import io
 import os
 import sys
 from importlib import import_module
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from aigents_site import __version__, environment
 from aigents_site.terminal import warn
@@ -43,6 +43,11 @@ COMMANDS = {
 
 
 class Parser(argparse.ArgumentParser):
+    def _parse_optional(self, arg_string: str) -> Any:
+        """Patterns and queries may start with a minus, and -h is our only short option."""
+        is_option = arg_string.startswith("--") or arg_string == "-h"
+        return super()._parse_optional(arg_string) if is_option else None
+
     def error(self, message: str) -> NoReturn:
         raise BadInputError(f"{self.prog}: {message}. See: {self.prog} --help")
 

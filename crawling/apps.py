@@ -4,3 +4,4 @@ from django.apps import AppConfig
 class CrawlingConfig(AppConfig):
     name = "crawling"
     verbose_name = "Crawling"
+    periodic = {"crawling.tasks.dispatch": 1}

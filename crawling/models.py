@@ -58,7 +58,6 @@ class Schedule(models.Model):
     queued_until = models.DateTimeField(null=True, blank=True)
     lease = models.CharField(max_length=100, blank=True)
     leased_until = models.DateTimeField(null=True, blank=True)
-    retry_after = models.DateTimeField(null=True, blank=True)
     checked_at = models.DateTimeField(null=True, blank=True)
     failures = models.PositiveIntegerField(default=0, help_text="Failed crawls in a row.")
     error = models.TextField(blank=True)

@@ -47,7 +47,8 @@ def visible_pages(user: "User") -> PageQuerySet:
 class PageStore:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.changed: set[str] = set()  # addresses whose text was new or really different
+        self._created: list[str] = []
+        self._revised: list[str] = []
         self._pages = Page.objects.filter(source=source)
         self._revision = Source.objects.values_list("revision", flat=True).get(pk=source.pk)
         self.audience = self._load_audience()
@@ -110,6 +111,12 @@ class PageStore:
         ]
         Page.objects.bulk_create(stubs, ignore_conflicts=True)
 
+    def take_changes(self) -> tuple[list[str], list[str]]:
+        """The addresses first stored, and those whose text really changed, since the last call."""
+        changes = self._created, self._revised
+        self._created, self._revised = [], []
+        return changes
+
     def finish(self) -> None:
         """End the first read: from now on a new page is news."""
         Subscription.objects.filter(source=self.source, baselined=False).update(baselined=True)
@@ -125,7 +132,7 @@ class PageStore:
                     page=page, content=page.content, seen_at=page.changed_at, replaced_at=now
                 )
             page.changed_at = now
-            self.changed.add(page.url)
+            (self._created if before is None else self._revised).append(page.url)
         page.title, page.kind = document.title[:300], document.kind
         page.language = document.language[:20]
         page.content, page.links = pack_content(document), pack_links(document.links)
@@ -133,7 +140,11 @@ class PageStore:
         # A validator that does not fit would be sent back cut, and never match.
         page.etag = copy.etag if len(copy.etag) <= 300 else ""
         page.last_modified = copy.last_modified if len(copy.last_modified) <= 100 else ""
-        page.depth, page.outside, page.stamp = copy.depth, copy.outside, copy.stamp[:40]
+        page.depth, page.outside, page.stamp = (
+            copy.depth,
+            copy.outside,
+            copy.stamp[:40] or page.stamp,
+        )
         page.gone, page.error, page.moved_to, page.checked_at = False, "", "", now
 
     def _among(self, urls: Iterable[str]) -> list[Page]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from aigents_site.accounts.models import User
 
 PREVIEW_SECONDS = 1.5
-_NAME = re.compile(r"\w[\w-]{0,99}")
+_NAME = re.compile(r"(?=.{,100}$)\w+(?:[-.]\w+)*")
 
 
 @dataclass(frozen=True)

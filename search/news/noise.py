@@ -45,7 +45,7 @@ _NOISE = re.compile(
 )
 _MAY_BE_NOISE = re.compile(r"\d|ago|just now|刚刚|vor |il y a|hace ")
 _WORD = re.compile(r"\w")
-_EDGES = " \t.,;:|·•-–—()[]"
+_EDGES = " \t.,;:|·•()[]"
 
 
 def steady(text: str) -> str:

@@ -1,0 +1,24 @@
+import argparse
+
+from aigents_site.terminal import add_json_option, add_user_option, warn
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--full", action="store_true", help="visit every page")
+    add_user_option(parser)
+    add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from django.utils import timezone
+
+    from aigents_site.accounts.users import user_named
+    from aigents_site.reporting import crawl_and_report
+    from crawling.sites import sites_of
+
+    user = user_named(args.user)
+    sites = list(sites_of(user).filter(paused=False))
+    if not sites:
+        warn("There is no site to crawl. Add one with: aigents watch URL --topic PATTERN")
+        return 0
+    return crawl_and_report(user, sites, timezone.now(), full=args.full, as_json=args.json)

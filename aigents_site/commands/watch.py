@@ -1,0 +1,68 @@
+import argparse
+import re
+from datetime import timedelta
+
+from aigents_site.terminal import add_json_option, add_user_option, add_var_option, domains_of
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("url", metavar="URL", help="the start page")
+    parser.add_argument(
+        "--topic",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="PATTERN",
+        help="what to look for; without one, whatever is new is reported",
+    )
+    add_var_option(parser)
+    parser.add_argument("--depth", type=int, metavar="N", help="0 is the start page alone")
+    parser.add_argument("--quick", action="store_true", help="stop at each topic's first match")
+    parser.add_argument(
+        "--whole-site", action="store_true", default=None, help="leave the start page's folder"
+    )
+    parser.add_argument("--max-pages", type=int, metavar="N", help="the most that a crawl fetches")
+    parser.add_argument("--max-time", type=duration, metavar="TIME", help="such as 90s, 10m or 2h")
+    parser.add_argument(
+        "--every", type=duration, metavar="TIME", help="check this often, instead of adapting"
+    )
+    add_user_option(parser)
+    add_json_option(parser)
+
+
+def duration(text: str) -> timedelta:
+    found = re.fullmatch(r"(\d{1,8}(?:\.\d+)?) ?([smhd]?)[a-z]*", text.strip().lower())
+    if not found:
+        raise ValueError(text)
+    return timedelta(**{_UNITS[found[2] or "s"]: float(found[1])})
+
+
+def run(args: argparse.Namespace) -> int:
+    from django.db import transaction
+    from django.utils import timezone
+
+    from aigents_site.accounts.users import user_named
+    from aigents_site.reporting import crawl_and_report
+    from crawling.sites import add_site
+    from search.errors import BadInputError
+    from search.topics import watch_for
+
+    user, domains, since = user_named(args.user, create=True), domains_of(args), timezone.now()
+    if domains and not args.topic:
+        raise BadInputError("--var gives a domain to a topic's variable, and there is no --topic.")
+    given = {
+        "depth": args.depth,
+        "quick": args.quick,
+        "whole_site": args.whole_site,
+        "max_pages": args.max_pages,
+        "max_time": args.max_time,
+        "min_interval": args.every,
+        "max_interval": args.every,
+    }
+    with transaction.atomic():
+        site = add_site(user, args.url, **{k: v for k, v in given.items() if v is not None})
+        for topic in args.topic:
+            watch_for(user, site, topic, domains)
+    return crawl_and_report(user, [site], since, as_json=args.json)

@@ -1,0 +1,80 @@
+"""Crawling from the command line: progress while it runs, then findings and failures."""
+
+import sys
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from django.db import connection
+
+from aigents_site.terminal import progress_bar, show, show_json, warn
+from crawling.models import Crawl, Site
+from crawling.runner import crawl_now
+from personalization.feed.records import finding_record
+from search.models import Finding
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+SITES_AT_ONCE = 8
+
+
+def crawl_and_report(
+    user: "User", sites: Sequence[Site], since: datetime, *, full: bool = False, as_json: bool
+) -> int:
+    """Gives the exit status."""
+    crawls = _crawl_all(sites, since, full)
+    findings = user.findings.filter(found_at__gte=since).select_related("topic").order_by("pk")
+    for finding in findings.iterator():
+        if as_json:
+            show_json(finding_record(finding))
+        else:
+            show(describe(finding))
+    for site, crawl in zip(sites, crawls, strict=True):
+        if crawl.error or crawl.notice:
+            warn(crawl.error or f"{site.url}: {crawl.notice}")
+    failed = any(crawl.error for crawl in crawls)
+    if sys.stderr.isatty() and not failed:
+        warn(f"New findings: {findings.count():,}. Requests: {sum(c.requests for c in crawls):,}.")
+    return int(failed)
+
+
+def _crawl_all(sites: Sequence[Site], since: datetime, full: bool) -> list[Crawl]:
+    """Several at once, so that a slow site holds up no other."""
+    running: dict[int, Crawl] = {}
+    interrupted = threading.Event()
+    label = sites[0].url if len(sites) == 1 else f"{len(sites)} sites"
+    with progress_bar() as update:
+
+        def progress(crawl: Crawl) -> None:
+            if interrupted.is_set():
+                raise KeyboardInterrupt
+            running[crawl.source_id] = crawl
+            crawls = list(running.values())
+            done = sum(each.requests for each in crawls)
+            update(label, done, done + sum(each.waiting for each in crawls))
+
+        def crawl(site: Site) -> Crawl:
+            try:
+                return crawl_now(site, full=full, progress=progress, since=since)
+            finally:
+                connection.close()
+
+        with ThreadPoolExecutor(SITES_AT_ONCE) as pool:
+            try:
+                return list(pool.map(crawl, sites))
+            finally:
+                interrupted.set()
+                pool.shutdown(cancel_futures=True)
+
+
+def describe(finding: Finding) -> str:
+    lines = [finding.text.replace("\t", " | ")]
+    for name, value in finding.vars.items():
+        old = finding.previous_vars.get(name, value)
+        lines.append(f"  {name}: {value}" if old == value else f"  {name}: {old} → {value}")
+    if finding.previous_text and finding.previous_vars == finding.vars:
+        lines.append(f"  was: {finding.previous_text}")
+    return "\n".join([*lines, f"  {finding.url}", ""])

@@ -1,0 +1,61 @@
+"""What a crawl is asked to do, and what it knows of the site before it starts."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+LEAST_EXPLORING = 50
+EXPLORED_SHARE = 0.05
+
+
+class Known(NamedTuple):
+    """A stored page, by the names of its columns."""
+
+    etag: str
+    last_modified: str
+    body_hash: int
+    text_hash: int
+    depth: int
+    stamp: str
+    gone: bool
+    error: str
+    checked_at: datetime | None
+
+    @property
+    def readable(self) -> bool:
+        return bool(self.text_hash) and not self.gone
+
+
+@dataclass(frozen=True)
+class Brief:
+    start: str
+    known: Mapping[str, Known]
+    max_pages: int
+    topics: frozenset[str] = frozenset()  # fingerprints
+    depth: int | None = None
+    whole_site: bool = False
+    quick: bool = False
+    full: bool = False
+    first: bool = False
+    signed_in: bool = False
+
+    @cached_property
+    def by_age(self) -> list[str]:
+        """The pages that may still exist, those never read first and then the longest unseen."""
+        alive = [(url, page.checked_at) for url, page in self.known.items() if not page.gone]
+        alive.sort(key=lambda entry: entry[1].timestamp() if entry[1] else 0)
+        return [url for url, _ in alive]
+
+    @property
+    def budget(self) -> int:
+        return max(LEAST_EXPLORING, math.ceil(EXPLORED_SHARE * len(self.by_age)))
+
+    def is_overdue(self, page: Known) -> bool:
+        """Whether a dead link has waited as long as the pages that this crawl explores."""
+        if len(self.by_age) <= self.budget:
+            return True
+        horizon = self.known[self.by_age[self.budget]].checked_at
+        return horizon is not None and page.checked_at is not None and page.checked_at < horizon

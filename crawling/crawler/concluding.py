@@ -1,0 +1,91 @@
+"""The end of a crawl: what it left unread, what moved, which paths worked, and what to tell."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from django.db.models import Count
+
+from crawling.crawler.crawler import Crawler
+from crawling.crawler.itinerary import Itinerary
+from crawling.paths import learning
+from crawling.paths.graph import LinkGraph
+from crawling.paths.models import CHANGES
+from search.models import Page, Source
+from search.news.catching_up import mark_behind
+from search.pages import PageStore
+
+
+def conclude(crawler: Crawler, store: PageStore) -> None:
+    """The caller holds the transaction."""
+    itinerary, source = crawler.itinerary, store.source
+    notes, visits = itinerary.notes, itinerary.frontier.visits
+    if not notes.reached:
+        return
+    store.note_unread(list(_unread(itinerary))[: crawler.brief.max_pages])
+    if crawler.crawl.changed and not crawler.brief.first:
+        _note_moves(itinerary, store)
+    start = Page.objects.filter(source=source, url=notes.reached)
+    if title := start.values_list("title", flat=True).first():
+        Source.objects.filter(pk=source.pk).exclude(title=title).update(title=title)
+    if not notes.from_feed:
+        graph = LinkGraph(source.pk, source.url, itinerary.scope.locate)
+        tried = {url for url, visit in visits.items() if visit.state in ("read", "missing")}
+        topics = learning.topics_of(store.audience)
+        studied = [topic for topic in topics if topic == CHANGES or topic in crawler.brief.topics]
+        learning.learn(source, graph, studied, {**notes.matched, CHANGES: notes.changed}, tried)
+        source.paths.exclude(topic__in=topics).delete()
+        if crawler.brief.full:
+            _settle_depths(graph, source)
+    store.finish()
+
+
+def limits_reached(crawler: Crawler, *, out_of_time: bool) -> str:
+    left = crawler.itinerary.frontier.waiting
+    if not left or not (out_of_time or crawler.out_of_pages):
+        return ""
+    limit = "time limit" if out_of_time else f"limit of {crawler.brief.max_pages:,} pages"
+    return f"The crawl stopped at its {limit}, with {left:,} still unread. The next one reads on."
+
+
+def pages_failing(source: Source) -> str:
+    failing = Page.objects.filter(source=source, gone=False).exclude(error="")
+    errors = list(failing.order_by("-checked_at").values_list("error", flat=True)[:3])
+    if len(errors) <= 1:
+        return "".join(errors)
+    return f"{failing.count():,} pages could not be read, among them: " + " ".join(errors)
+
+
+def _unread(itinerary: Itinerary) -> Iterator[tuple[str, int]]:
+    for url, visit in itinerary.frontier.visits.items():
+        pending = visit.state in ("waiting", "flying") and visit.kind == "page"
+        if pending and url not in itinerary.brief.known and not visit.trap:
+            yield url, visit.depth
+
+
+def _note_moves(itinerary: Itinerary, store: PageStore) -> None:
+    """A page that nothing links to any more, and whose text has turned up elsewhere, has moved."""
+    pages = Page.objects.readable().filter(source=store.source)
+    twins = pages.values("text_hash").annotate(count=Count("pk")).filter(count__gt=1)
+    rows = pages.filter(text_hash__in=twins.values("text_hash")).order_by("pk")
+    by_text = defaultdict(list)
+    for text_hash, url in rows.values_list("text_hash", "url"):
+        by_text[text_hash].append(url)
+    visits = itinerary.frontier.visits
+    for *older, newest in by_text.values():
+        if newest in visits and newest not in itinerary.brief.known:
+            for url in older:
+                if url not in visits:
+                    store.mark_gone([url], moved_to=newest)
+
+
+def _settle_depths(graph: LinkGraph, source: Source) -> None:
+    """Going best first, a crawl may come upon a page the long way round."""
+    pages = Page.objects.filter(source=source)
+    corrected = 0
+    for depth, urls in graph.depths():
+        for at in range(0, len(urls), 500):
+            corrected += pages.filter(url__in=urls[at : at + 500], depth__gt=depth).update(
+                depth=depth
+            )
+    if corrected:
+        mark_behind(source.subscriptions.exclude(depth=None))

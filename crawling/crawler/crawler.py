@@ -1,0 +1,183 @@
+"""One slice of a crawl: requests run on an event loop, and all else between its turns."""
+
+import json
+import time
+import zlib
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from django.db import transaction
+
+from crawling.crawler.brief import Brief, Known
+from crawling.crawler.frontier import Frontier, Visit
+from crawling.crawler.itinerary import Itinerary, Notes
+from crawling.crawler.logbook import Logbook
+from crawling.crawler.reading import Miss, PageReader, Reading
+from crawling.crawler.session import Session
+from crawling.crawler.sitemaps import Sitemaps
+from crawling.leases import Lease
+from crawling.models import Crawl
+from crawling.paths.finder import PathFinder
+from crawling.paths.tracker import PathTracker
+from search.documents import Document
+from search.pages import PageStore
+
+MOST_FAILURES_IN_A_ROW = 20
+_WRITE_SECONDS = 1.0
+_CHECKPOINT_SECONDS = 15.0
+
+
+class Crawler:
+    def __init__(
+        self,
+        crawl: Crawl,
+        lease: Lease,
+        store: PageStore,
+        brief: Brief,
+        finder: PathFinder,
+        tracker: PathTracker,
+        memory: dict[str, Any],
+    ) -> None:
+        self.crawl, self.brief = crawl, brief
+        self.fatal: Miss | None = None
+        self._lease, self._store, self._logbook = lease, store, Logbook(store)
+        if crawl.state:
+            state = json.loads(zlib.decompress(crawl.state))
+            notes, frontier = Notes(**state["notes"]), Frontier.load(state["frontier"])
+        else:
+            notes, frontier = Notes(barren=dict(memory.get("barren", {}))), Frontier()
+        stored = self._logbook.document_at
+        self.itinerary = Itinerary(brief, finder, tracker, stored, notes, frontier)
+        self._sitemaps = Sitemaps(self.itinerary, memory.get("sitemaps", {}), self._logbook.stamps)
+        self._failures_in_a_row = 0
+        self._requests_before = crawl.requests
+        self._written_at = self._saved_at = time.monotonic()
+
+    @property
+    def out_of_pages(self) -> bool:
+        return self.itinerary.frontier.taken >= self.brief.max_pages
+
+    def run(self, keep_going: Callable[[Crawl], bool]) -> bool:
+        """Crawl until there is nothing left, which gives True, or until told to pause."""
+        with Session[Any]() as self._session:
+            self._reader = PageReader(self._session.fetcher, self._known)
+            done = self._work(keep_going)
+        self._count()
+        self._write(checkpoint=not done, everything=True)
+        return done
+
+    def _work(self, keep_going: Callable[[Crawl], bool]) -> bool:
+        going = True
+        while not self.fatal:
+            if going:
+                self._launch()
+            if self._session.busy:
+                for visit, result in self._session.collect(_WRITE_SECONDS):
+                    self._take(visit, result)
+                self._count()
+                self._write_if_due()
+                going = going and keep_going(self.crawl)
+            elif not going:
+                return False
+            elif self.out_of_pages or not self._next_stage():
+                break
+        return True
+
+    def _launch(self) -> None:
+        itinerary, session = self.itinerary, self._session
+        while not self.out_of_pages and (visit := itinerary.next(session.fetcher.concurrency)):
+            if visit.kind == "sitemap":
+                session.send(visit, self._sitemaps.read(session.fetcher, visit.url))
+            else:
+                session.send(visit, self._reader.read(visit.url, itinerary.redirect_rule(visit)))
+
+    def _next_stage(self) -> bool:
+        itinerary, session = self.itinerary, self._session
+        stages: list[Callable[[], None]] = [
+            lambda: session.wait_for(self._sitemaps.begin(session.fetcher)),
+            itinerary.search_from_deepest,
+            itinerary.explore,
+        ]
+        notes = itinerary.notes
+        if itinerary.settled or notes.from_feed or notes.stage >= len(stages):
+            return False
+        stages[notes.stage]()
+        notes.stage += 1
+        return True
+
+    def _take(self, visit: Visit, result: Any) -> None:
+        if visit.kind == "sitemap":
+            self._sitemaps.take(visit, result)
+        elif isinstance(result, Miss):
+            self._take_miss(visit, result)
+        else:
+            self._take_reading(visit, result)
+
+    def _take_miss(self, visit: Visit, miss: Miss) -> None:
+        self.itinerary.frontier.land(visit, "missing" if miss.gone else "failed")
+        self._failures_in_a_row = self._failures_in_a_row + 1 if miss.sitewide else 0
+        is_start = not self.itinerary.notes.reached
+        if is_start or miss.retry_after or self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
+            self.fatal = self.fatal or miss
+        if not is_start:
+            self._logbook.missed(visit, miss)
+            self.crawl.failed += not miss.gone
+
+    def _take_reading(self, asked: Visit, reading: Reading) -> None:
+        itinerary, logbook = self.itinerary, self._logbook
+        self._failures_in_a_row = 0
+        visit, is_new = itinerary.arrive(asked, reading.url)
+        if visit is not asked:
+            logbook.moved(asked.url, visit.url)
+        document = reading.document or logbook.document_at(visit.url)
+        if not is_new:
+            itinerary.read(visit, document, {})
+            return
+        matches = self._store.audience.match(document)
+        itinerary.read(visit, document, matches)
+        if reading.document is None:
+            logbook.unchanged(visit, reading, self.brief.known[visit.url])
+        else:
+            outside = not (itinerary.notes.from_feed or itinerary.scope.in_folder(visit.url))
+            original = self._original(visit, document)
+            logbook.changed(visit, reading, matches, outside=outside, original=original)
+
+    def _original(self, visit: Visit, document: Document) -> Visit | None:
+        url = document.canonical and self.itinerary.admits(document.canonical)
+        if not url or url == visit.url or visit.depth == 0:
+            return None
+        return self.itinerary.ask_for(url, visit)
+
+    def _known(self, url: str) -> Known | None:
+        scope = self.itinerary.scope
+        return self.brief.known.get((self.itinerary.notes.reached and scope.locate(url)) or url)
+
+    def _count(self) -> None:
+        frontier = self.itinerary.frontier
+        self.crawl.requests = self._requests_before + self._session.fetcher.requests
+        self.crawl.waiting = frontier.waiting + frontier.flying
+
+    def _write_if_due(self) -> None:
+        now = time.monotonic()
+        if self._logbook.is_full or now - self._written_at >= _WRITE_SECONDS:
+            checkpoint = now - self._saved_at >= _CHECKPOINT_SECONDS
+            self._write(checkpoint=checkpoint, everything=checkpoint)
+
+    def _write(self, *, checkpoint: bool, everything: bool) -> None:
+        """After a crash, the pages since the last checkpoint are asked for again."""
+        crawl, itinerary = self.crawl, self.itinerary
+        fields = ["requests", "waiting", "changed", "failed"]
+        with transaction.atomic():
+            self._lease.renew()
+            self._logbook.write(everything=everything)
+            created, revised = self._store.take_changes()
+            crawl.changed += len(created) + len(revised)
+            itinerary.notes.changed += revised
+            if checkpoint:
+                state = {"notes": asdict(itinerary.notes), "frontier": itinerary.frontier.dump()}
+                crawl.state = zlib.compress(json.dumps(state).encode(), 1)
+                fields.append("state")
+                self._saved_at = time.monotonic()
+            crawl.save(update_fields=fields)
+        self._written_at = time.monotonic()

@@ -1,0 +1,121 @@
+"""The addresses that a crawl has met, and the order in which the waiting ones are fetched."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, Literal
+
+MOST_ADDRESSES = 300_000
+
+
+class Reason(IntEnum):
+    """Why an address is fetched. A better reason goes first."""
+
+    PATH = 0  # a known path leads on here
+    LIKELY = 1  # a new link that looks like a step of one
+    REMEMBERED = 2  # it matched before, though no path led to it this time
+    NEW = 3
+    UNREAD = 4  # not new at the site, but never read by us
+    SEARCH = 5  # the paths failed, and it looks promising
+    ROTATION = 6  # it was seen longest ago
+
+
+@dataclass(slots=True)
+class Visit:
+    url: str
+    depth: int
+    state: Literal["waiting", "flying", "read", "missing", "failed"] = "waiting"
+    kind: Literal["page", "feed", "sitemap"] = "page"
+    reason: int = Reason.ROTATION
+    score: float = 0
+    backlog: bool = False
+    stamp: str = ""  # its date in a sitemap or feed
+    places: tuple[int, ...] = ()  # where it stands on known paths
+    trap: str = ""  # its family, if only pages that may be a trap link to it
+
+
+class Frontier:
+    def __init__(self) -> None:
+        self.visits: dict[str, Visit] = {}
+        self.taken = 0
+        self._heap: list[tuple[int, float, int, str]] = []
+        self._pushed = 0
+        self._queued: set[str] = set()
+        self._flying: Counter[int] = Counter()
+
+    @property
+    def waiting(self) -> int:
+        return len(self._queued)
+
+    @property
+    def flying(self) -> int:
+        return self._flying.total()
+
+    def meet(self, url: str, depth: int) -> Visit:
+        visit = self.visits.get(url)
+        if visit is None:
+            visit = self.visits[url] = Visit(url, depth)
+        return visit
+
+    def push(self, visit: Visit, reason: Reason, score: float = 0) -> None:
+        """An address may wait for several reasons; it is fetched for the first that still holds."""
+        if visit.state == "waiting":
+            self._pushed += 1
+            self._queued.add(visit.url)
+            heapq.heappush(self._heap, (reason, -score, self._pushed, visit.url))
+
+    def take(
+        self, wanted: Callable[[Visit, Reason], bool], window: Callable[[Reason], int]
+    ) -> Visit | None:
+        while self._heap:
+            number, cost, _, url = self._heap[0]
+            visit, reason = self.visits[url], Reason(number)
+            if visit.state == "waiting" and wanted(visit, reason):
+                # A page on a path may lead further along it, and that must not queue behind others.
+                held = any(self._flying[better] for better in range(min(reason, Reason.NEW)))
+                if held or self.flying >= window(reason):
+                    return None
+                visit.state, visit.reason, visit.score = "flying", number, -cost
+                self._flying[reason] += 1
+                self.taken += 1
+                heapq.heappop(self._heap)
+                self._queued.discard(url)
+                return visit
+            heapq.heappop(self._heap)
+            self._queued.discard(url)
+        return None
+
+    def land(self, visit: Visit, state: Literal["waiting", "read", "missing", "failed"]) -> None:
+        if visit.state == "flying":
+            self._flying[visit.reason] -= 1
+        visit.state = state
+
+    def dump(self) -> dict[str, Any]:
+        """What is in flight goes back to wait, as it must if this process dies."""
+        flying = [visit for visit in self.visits.values() if visit.state == "flying"]
+        again = [(visit.reason, -visit.score, 0, visit.url) for visit in flying]
+        return {
+            "visits": [
+                [getattr(each, name) for name in Visit.__slots__] for each in self.visits.values()
+            ],
+            "heap": [
+                *again,
+                *(each for each in self._heap if self.visits[each[3]].state == "waiting"),
+            ],
+            "counts": [self.taken - len(flying), self._pushed],
+        }
+
+    @classmethod
+    def load(cls, dumped: dict[str, Any]) -> "Frontier":
+        frontier = cls()
+        for row in dumped["visits"]:
+            visit = frontier.visits[row[0]] = Visit(*row)
+            visit.places = tuple(visit.places)
+            if visit.state == "flying":
+                visit.state = "waiting"
+        frontier._heap = sorted(tuple(entry) for entry in dumped["heap"])
+        frontier._queued = {entry[3] for entry in frontier._heap}
+        frontier.taken, frontier._pushed = dumped["counts"]
+        return frontier

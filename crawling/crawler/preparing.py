@@ -1,0 +1,60 @@
+"""Setting up a crawl from its sites' wishes, its stored pages and its learned paths."""
+
+from collections.abc import Sequence
+
+from crawling.crawler.brief import Brief, Known
+from crawling.crawler.crawler import Crawler
+from crawling.crawler.scope import Scope
+from crawling.leases import Lease
+from crawling.models import Crawl, Schedule, Site
+from crawling.paths import learning
+from crawling.paths.finder import PathFinder
+from crawling.paths.graph import LinkGraph
+from crawling.paths.tracker import PathTracker
+from search.models import Page, Source
+from search.news.audience import Audience
+from search.pages import PageStore
+
+
+def prepare(
+    crawl: Crawl, schedule: Schedule, sites: Sequence[Site], store: PageStore, lease: Lease
+) -> Crawler:
+    source, audience = store.source, store.audience
+    brief = _brief(crawl, schedule, sites, audience)
+    topics = learning.topics_of(audience)
+    routes = learning.known_routes(source, topics)
+    if (unstudied := audience.patterns.keys() - routes.keys()) and brief.known and not crawl.full:
+        reached = schedule.memory.get("reached", source.url)
+        graph = LinkGraph(source.pk, source.url, Scope.of(source.url, reached).locate)
+        learning.learn(source, graph, unstudied, learning.stored_matches(source, audience))
+        routes = learning.known_routes(source, topics)
+    finder = PathFinder(
+        (pattern.terms for pattern in audience.patterns.values()),
+        learning.texts_that_worked(audience.patterns.keys(), source),
+    )
+    memory = {} if crawl.full else schedule.memory
+    return Crawler(crawl, lease, store, brief, finder, PathTracker(routes), memory)
+
+
+def _brief(crawl: Crawl, schedule: Schedule, sites: Sequence[Site], audience: Audience) -> Brief:
+    """As much as the most ambitious watcher asks for."""
+    source = schedule.source
+    depths = [site.depth for site in sites if site.depth is not None]
+    hunting = {reader.subscription.pk for reader in audience.readers if reader.topics}
+    return Brief(
+        start=source.url,
+        known=_known(source),
+        max_pages=max(site.max_pages for site in sites),
+        topics=frozenset(audience.patterns),
+        depth=max(depths) if len(depths) == len(sites) else None,
+        whole_site=any(site.whole_site for site in sites),
+        quick=not crawl.full and all(site.quick and site.pk in hunting for site in sites),
+        full=crawl.full,
+        first="reached" not in schedule.memory,
+        signed_in=source.private,
+    )
+
+
+def _known(source: Source) -> dict[str, Known]:
+    rows = Page.objects.filter(source=source).order_by("pk").values_list("url", *Known._fields)
+    return {row[0]: Known(*row[1:]) for row in rows.iterator(2000)}

@@ -1,0 +1,52 @@
+"""The right to crawl a source: claimed by one conditional UPDATE, and lost unless renewed."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from crawling.holders import holder, is_dead
+from crawling.models import Schedule
+from search.errors import WorkFailedError
+
+LEASE = timedelta(seconds=90)
+
+
+class LeaseLostError(WorkFailedError):
+    pass
+
+
+def unleased(now: datetime) -> Q:
+    return Q(leased_until=None) | Q(leased_until__lt=now)
+
+
+@dataclass(frozen=True)
+class Lease:
+    source_id: int
+    name: str
+
+    @classmethod
+    def claim(cls, source_id: int, *, only_if_due: bool) -> "Lease | None":
+        now, name = timezone.now(), holder()
+        row = Schedule.objects.filter(source=source_id)
+        free = unleased(now)
+        held_by = row.values_list("lease", flat=True).first()
+        if held_by and is_dead(held_by):
+            free |= Q(lease=held_by)
+        if only_if_due:
+            row = row.filter(due_at__lte=now)
+        claimed = row.filter(free).update(lease=name, leased_until=now + LEASE, queued_until=None)
+        return cls(source_id, name) if claimed else None
+
+    def renew(self) -> None:
+        """First in each transaction that writes, so that a crawl which lost it writes nothing."""
+        if not self._row.update(leased_until=timezone.now() + LEASE):
+            raise LeaseLostError("The site was removed, or another process took over its crawl.")
+
+    def release(self) -> None:
+        self._row.update(lease="", leased_until=None)
+
+    @property
+    def _row(self) -> QuerySet[Schedule]:
+        return Schedule.objects.filter(source=self.source_id, lease=self.name)

@@ -1,0 +1,164 @@
+"""Running a source's crawl under its lease: a slice of it for a worker, or all of it at once."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from crawling.crawler.concluding import conclude, limits_reached, pages_failing
+from crawling.crawler.crawler import Crawler
+from crawling.crawler.preparing import prepare
+from crawling.leases import Lease, LeaseLostError
+from crawling.models import Crawl, Schedule, Site
+from crawling.quotas import charge
+from crawling.signals import crawl_finished
+from crawling.timing import next_interval, retry_delay
+from search.news.catching_up import catch_up
+from search.pages import PageStore
+
+CRAWLS_KEPT = 200
+_POLL_SECONDS = 0.2
+
+Progress = Callable[[Crawl], None]
+logger = logging.getLogger(__name__)
+
+
+def run_slice(source_id: int, seconds: float) -> None:
+    if lease := Lease.claim(source_id, only_if_due=True):
+        try:
+            with suppress(LeaseLostError):
+                _advance(lease, seconds)
+        except Exception as error:
+            # Left due, a site that trips us up would be tried again every second.
+            logger.exception("The crawl of source %s broke down.", source_id)
+            _give_up(lease, f"The crawl broke down: {type(error).__name__}. See the server's log.")
+        finally:
+            lease.release()
+
+
+def crawl_now(
+    site: Site,
+    *,
+    full: bool = False,
+    progress: Progress | None = None,
+    since: datetime | None = None,
+) -> Crawl:
+    """Crawl here and now. One that a worker began `since` will do; an older one ends first."""
+    since = since or timezone.now()
+    schedules = Schedule.objects.filter(source=site.source_id)
+    recent = Crawl.objects.filter(source=site.source_id, started_at__gte=since).order_by("pk")
+    finished = recent.filter(full=True) if full else recent
+    while not (crawl := finished.exclude(finished_at=None).last()):
+        if lease := Lease.claim(site.source_id, only_if_due=False):
+            try:
+                schedules.update(requested=True, **({"full_wanted": True} if full else {}))
+                _advance(lease, math.inf, progress)
+            finally:
+                lease.release()
+        elif schedule := schedules.select_related("crawl").defer("crawl__state").first():
+            if progress and schedule.crawl:
+                progress(schedule.crawl)
+            time.sleep(_POLL_SECONDS)
+        else:
+            raise LeaseLostError("The site was removed.")
+    catch_up([site.pk], math.inf)
+    return crawl
+
+
+def _advance(lease: Lease, seconds: float, progress: Progress | None = None) -> None:
+    schedule = Schedule.objects.select_related("source", "crawl").get(source=lease.source_id)
+    everyone = list(Site.objects.filter(source=lease.source_id))
+    sites = everyone if schedule.requested else [site for site in everyone if not site.paused]
+    if not sites:
+        return
+    crawl = schedule.crawl or _begin(schedule, lease)
+    store = PageStore(schedule.source)
+    began = time.monotonic()
+    crawler = prepare(crawl, schedule, sites, store, lease)
+    allowed = max(site.max_time for site in sites).total_seconds() - crawl.seconds
+    deadline = time.monotonic() + min(seconds, allowed)
+
+    def keep_going(crawl: Crawl) -> bool:
+        if progress:
+            progress(crawl)
+        return time.monotonic() < deadline
+
+    done = crawler.run(keep_going)
+    spent = time.monotonic() - began
+    with transaction.atomic():
+        lease.renew()
+        charge({site.user_id for site in sites}, spent)
+        crawl.seconds += spent
+        if done or spent >= allowed:
+            conclude(crawler, store)
+            _end(crawler, sites, out_of_time=not done)
+        else:
+            crawl.save(update_fields=["seconds"])
+            # To the back of the line.
+            Schedule.objects.filter(pk=schedule.pk).update(due_at=timezone.now())
+
+
+@transaction.atomic
+def _begin(schedule: Schedule, lease: Lease) -> Crawl:
+    lease.renew()
+    crawl = Crawl.objects.create(source=schedule.source, full=schedule.full_wanted)
+    Schedule.objects.filter(pk=schedule.pk).update(crawl=crawl, due_at=crawl.started_at)
+    return crawl
+
+
+def _end(crawler: Crawler, sites: Sequence[Site], *, out_of_time: bool) -> None:
+    crawl, notes, fatal = crawler.crawl, crawler.itinerary.notes, crawler.fatal
+    schedule = Schedule.objects.get(source=crawl.source_id)
+    if fatal is None:
+        notices = limits_reached(crawler, out_of_time=out_of_time), pages_failing(crawl.source)
+        schedule.notice = crawl.notice = " ".join(filter(None, notices))
+        if notes.too_deep:
+            limit = f"Links past the depth limit of {crawler.brief.depth} were not followed."
+            crawl.notice = f"{crawl.notice} {limit}".strip()
+    if notes.reached:
+        sitemaps = notes.sitemaps if fatal is None else schedule.memory.get("sitemaps", {})
+        schedule.memory = {"reached": notes.reached, "barren": notes.barren, "sitemaps": sitemaps}
+        schedule.full_wanted &= not crawl.full
+    crawl.error = fatal.why if fatal else ""
+    _close(crawl, schedule, sites, (fatal and fatal.retry_after) or 0)
+
+
+@transaction.atomic
+def _give_up(lease: Lease, why: str) -> None:
+    lease.renew()
+    schedule = Schedule.objects.get(source=lease.source_id)
+    crawl = schedule.crawl or Crawl(source=schedule.source)
+    crawl.error = why
+    _close(crawl, schedule, list(Site.objects.filter(source=lease.source_id)), 0)
+
+
+def _close(crawl: Crawl, schedule: Schedule, sites: Sequence[Site], retry_after: float) -> None:
+    now, previous_failures = timezone.now(), schedule.failures
+    shortest = min(site.min_interval for site in sites)
+    longest = min(site.max_interval for site in sites)
+    if crawl.error:
+        schedule.failures += 1
+        wait = retry_delay(schedule.failures, shortest, longest)
+        wait = max(wait, timedelta(seconds=retry_after))
+    else:
+        # A full crawl is long by nature, and says nothing of how slow the next will be.
+        took = timedelta(seconds=0 if crawl.full else crawl.seconds)
+        wait = schedule.interval = next_interval(
+            schedule.interval, shortest, longest, changed=bool(crawl.changed), took=took
+        )
+        schedule.failures = 0
+    # A full crawl that was asked for during a lesser one is still owed.
+    owed = schedule.full_wanted and not crawl.full and not crawl.error
+    schedule.due_at, schedule.requested = now if owed else now + wait, owed
+    schedule.checked_at, schedule.error, schedule.crawl = now, crawl.error, None
+    schedule.save()
+    crawl.finished_at, crawl.waiting, crawl.state = now, 0, b""
+    crawl.save()
+    older = Crawl.objects.filter(source=crawl.source_id).order_by("-pk")[CRAWLS_KEPT:]
+    Crawl.objects.filter(pk__in=list(older.values_list("pk", flat=True))).delete()
+    crawl_finished.send(Crawl, crawl=crawl, schedule=schedule, previous_failures=previous_failures)

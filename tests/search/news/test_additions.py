@@ -1,0 +1,80 @@
+"""A site with no topic reports whatever is new."""
+
+from tests.support.watching import links
+from tests.support.website import Reply, html
+
+
+def feed(*names):
+    items = "".join(
+        f"<item><title>Story {name}</title><link>/{name}</link><guid>{name}</guid>"
+        f"<description>All about the matter of {name}.</description></item>"
+        for name in names
+    )
+    body = f'<rss version="2.0"><channel><title>Gazette</title>{items}</channel></rss>'
+    return Reply(body, content_type="application/rss+xml")
+
+
+def test_pages_are_a_silent_baseline_and_their_added_text_is_news(website, watch):
+    website["/"] = html("<p>We sell kettles.</p>")
+    watched = watch()
+    assert watched.crawl() == []
+    website["/"] = html("<p>We sell kettles. Now toasters too.</p><p>Open on Sunday.</p>")
+    assert watched.texts() == ["Now toasters too. Open on Sunday."]
+
+
+def test_text_that_moves_to_another_page_or_comes_back_is_not_news(website, watch):
+    website["/"] = html("<p>Welcome.</p><p>We sell kettles.</p>")
+    watched = watch()
+    watched.crawl()
+    website["/"], website["/shop"] = (
+        html("<p>Welcome.</p>" + links("/shop")),
+        html("We sell kettles."),
+    )
+    assert watched.crawl() == []
+    website["/"] = html("<p>Welcome.</p><p>We sell kettles.</p>")
+    assert watched.crawl() == []
+
+
+def test_headline_is_news_itself_where_its_page_is_not_read(website, watch):
+    website["/"] = html(links(("/a", "Bridge opens")))
+    watched = watch(depth=0)
+    watched.crawl()
+    website["/"] = html(links(("/b", "Tunnel closes"), ("/a", "Bridge opens")))
+    assert watched.texts() == ["Tunnel closes"]
+
+
+def test_feed_lists_its_items_at_first_and_then_only_new_ones(website, watch):
+    website["/feed"] = feed("b", "a")
+    watched = watch(path="/feed")
+    assert [(each.title, each.url) for each in watched.crawl()] == [
+        ("Story a", website.url("/a")),
+        ("Story b", website.url("/b")),
+    ]
+    website["/feed"] = feed("c", "b")
+    assert watched.texts() == ["Story c · All about the matter of c."]
+    assert set(website.take_paths()) == {"/robots.txt", "/feed"}
+
+
+def test_article_that_is_also_in_the_sites_feed_is_told_once(website, watch):
+    head = '<link rel="alternate" type="application/rss+xml" href="/feed">'
+    website["/"], website["/feed"] = html("Welcome.", head=head), feed("a")
+    watched = watch()
+    watched.crawl()
+    website["/"] = html("Welcome." + links(("/b", "Story b")), head=head)
+    website["/feed"], website["/b"] = feed("b", "a"), html("The whole long story of b.")
+    assert [each.url for each in watched.crawl()] == [website.url("/b")]
+
+
+def test_topic_on_a_feed_is_tried_on_the_articles_but_no_further(website, watch):
+    website["/news/feed"] = feed("a")
+    website["/a"] = html("The kettle is back." + links("/far"))
+    assert watch("kettle", path="/news/feed").texts() == ["The kettle is back."]
+    assert "/far" not in website.take_paths()
+
+
+def test_pages_that_a_limit_left_unread_are_no_news_when_their_turn_comes(website, watch):
+    website["/"] = html(links("/a", "/b", "/c"))
+    website.pages.update({f"/{name}": html(f"Old story {name}.") for name in "abc"})
+    watched = watch(max_pages=2)
+    assert [watched.crawl() for _ in range(4)] == [[]] * 4
+    assert watched.site.source.pages.readable().count() == 4

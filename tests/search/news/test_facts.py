@@ -1,0 +1,224 @@
+"""News is a new fact, from the server's bytes to the finding."""
+
+import pytest
+
+from search.models import Finding, PageVersion
+from tests.support.watching import links
+from tests.support.website import Reply, html
+
+SENTENCE = "The council approved a budget of $5 million for the bridge."
+
+
+def product(price, name="Kettle"):
+    return html(f"<h1>{name}</h1><p>Price: ${price}</p>", title=name)
+
+
+def changes(findings):
+    return [(each.previous_vars.get("money"), each.vars["money"]) for each in findings]
+
+
+def test_finding_has_its_sentence_values_title_address_and_nearest_image(website, watch):
+    website["/"] = html(
+        '<h2>Sport</h2><img src="/ball.jpg"><p>Nothing today.</p>'
+        f'<h2>Town</h2><p>It rained. {SENTENCE}</p><img src="/bridge.jpg">',
+        title="Gazette",
+    )
+    [finding] = watch("budget $money").crawl()
+    assert (finding.text, finding.vars) == (SENTENCE, {"money": "$5 million"})
+    assert finding.parsed["money"]["value"] == 5_000_000
+    assert (finding.title, finding.heading, finding.url) == ("Gazette", "Town", website.url())
+    assert finding.image_url == website.url("/bridge.jpg")
+    assert finding.initial
+
+
+def test_price_that_returns_to_an_old_value_is_news_each_time(website, watch):
+    watched, told = watch("price $money"), []
+    for price in (10, 12, 12, 10, 12):
+        website["/"] = product(price)
+        told += watched.crawl()
+    assert changes(told) == [(None, "$10"), ("$10", "$12"), ("$12", "$10"), ("$10", "$12")]
+    assert [each.initial for each in told] == [True, False, False, False]
+    assert len({each.series for each in told}) == 1
+
+
+def test_number_that_changes_is_told_as_old_and_new_without_a_variable(website, watch):
+    watched, told = watch("price"), []
+    for price in (10, 12, 10):
+        website["/"] = product(price)
+        told += watched.crawl()
+    assert [each.previous_text for each in told] == ["", "Price: $10", "Price: $12"]
+
+
+def test_same_sentence_at_another_address_is_one_finding_and_one_change(website, watch):
+    website["/"] = html(links("/a", "/b"))
+    website["/a"], website["/b"] = html(SENTENCE, "A"), html(f"<h1>B</h1><p>{SENTENCE}", "B")
+    watched = watch("budget $money")
+    assert watched.texts() == [SENTENCE]
+    website["/a"] = html(SENTENCE.replace("5", "6"), "A")
+    assert changes(watched.crawl()) == [("$5 million", "$6 million")]
+    website["/b"] = html(f"<h1>B</h1><p>{SENTENCE.replace('5', '6')}", "B")
+    assert watched.crawl() == []
+
+
+@pytest.mark.parametrize(
+    "pages",
+    [
+        [product(10, "Kettle"), product(10, "Toaster")],
+        [html("<h2>Kettle</h2><p>Price: $10<h2>Toaster</h2><p>Price: $10")],
+        [html("<h2>Details</h2><p>Price: $10", name) for name in ("Kettle", "Toaster")],
+        [html(f"<p>{name}<p>Price: $10", "Shop") for name in ("Kettle", "Toaster")],
+        [html(f"<p>Price: $10<p>{name}", "") for name in ("Kettle", "Toaster")],
+    ],
+)
+def test_two_products_at_one_price_are_two_findings(website, watch, pages):
+    website["/"] = html(links(*(f"/{at}" for at in range(len(pages)))))
+    website.pages.update({f"/{at}": page for at, page in enumerate(pages)})
+    assert watch("price $money").texts() == ["Price: $10"] * 2
+
+
+def test_fragment_in_every_footer_is_one_finding(website, watch):
+    for name in ("", "a", "b"):
+        body = f"<h1>Page {name}</h1>{links('/a', '/b')}<footer>Delivery: $5</footer>"
+        website[f"/{name}"] = html(body, name)
+    assert watch("delivery $money").texts() == ["Delivery: $5"]
+
+
+def test_products_that_swap_prices_both_changed(website, watch):
+    page = "<h2>Kettle</h2><p>Price: ${}<h2>Toaster</h2><p>Price: ${}"
+    website["/"] = html(page.format(10, 12))
+    watched = watch("price $money")
+    watched.crawl()
+    website["/"] = html(page.format(12, 10))
+    assert changes(watched.crawl()) == [("$10", "$12"), ("$12", "$10")]
+
+
+def test_only_the_value_that_changed_in_a_sentence_is_news(website, watch):
+    page = "Hall A has {} seats and hall B has 120 seats."
+    website["/"] = html(page.format(40))
+    watched = watch("$number seats")
+    assert len(watched.crawl()) == 2
+    website["/"] = html(page.format(50))
+    [finding] = watched.crawl()
+    assert (finding.previous_vars, finding.vars) == ({"number": "40"}, {"number": "50"})
+
+
+def test_another_subject_is_a_new_fact_and_no_change(website, watch):
+    website["/"] = html("Acme acquired Widget Labs.")
+    watched = watch("$buyer acquired $company")
+    watched.crawl()
+    website["/"] = html("Zeta acquired Gadget Works.")
+    [finding] = watched.crawl()
+    assert finding.previous_vars == {}
+
+
+def test_sentence_that_vanishes_and_returns_is_news_only_with_another_value(website, watch):
+    watched, told = watch("price $money"), []
+    sold_out = html("<h1>Kettle</h1><p>Sold out.", "Kettle")
+    for page in (product(10), sold_out, product(10), sold_out, product(12), sold_out, product(10)):
+        website["/"] = page
+        told += watched.crawl()
+    assert changes(told) == [(None, "$10"), ("$10", "$12"), ("$12", "$10")]
+
+
+def test_forgotten_finding_does_not_come_back(website, watch):
+    website["/"] = html(SENTENCE)
+    watched = watch("budget")
+    watched.crawl()
+    Finding.objects.all().delete()
+    website["/"], website["/a"] = html(links("/a")), html(SENTENCE)
+    assert watched.crawl() == []
+
+
+BEFORE = (
+    "<h1>2. Kettle</h1><p>Price: $10</p><p>The kettle was posted 3 hours ago by Ann.</p>"
+    "<p>Kettle review · 41 views</p><p>Kettle page generated at 2026-01-05 10:15:02</p>"
+)
+HARMLESS = {
+    "order": "<h1>2. Kettle</h1>" + "<p>".join(["", *reversed(BEFORE.split("<p>")[1:])]),
+    "markup": BEFORE.replace("<p>", '\n <p class="x"><span>').replace("$10", "<b>$1</b>0"),
+    "white space": BEFORE.replace(" was ", " &nbsp;\n was  "),
+    "relative time": BEFORE.replace("3 hours ago", "a day ago"),
+    "counter": BEFORE.replace("41 views", "1,204 views"),
+    "clock": BEFORE.replace("2026-01-05 10:15:02", "2026-01-06 08:00:59"),
+    "advert": BEFORE + '<div class="advertisement"><p>Another kettle, price $3!</p></div>',
+}
+
+
+@pytest.mark.parametrize("topics", [("kettle", "price $money"), ()], ids=["topics", "no topic"])
+@pytest.mark.parametrize("change", HARMLESS)
+def test_what_is_never_news(website, watch, change, topics):
+    website["/"] = html(BEFORE)
+    watched = watch(*topics)
+    watched.crawl()
+    website["/"] = html(HARMLESS[change])
+    assert watched.crawl() == []
+    assert (watched.last.changed, PageVersion.objects.count()) == (0, 0)
+
+
+def test_new_title_and_renumbered_heading_make_no_old_fact_news(website, watch):
+    website["/"] = html("<h1>E.1. Kettle</h1><p>Price: $10", "Shop")
+    watched = watch("price $money")
+    watched.crawl()
+    website["/"] = html("<h1>E.2. Kettle</h1><p>Price: $10", "Winter sale at the shop")
+    assert watched.crawl() == []
+
+
+def test_time_that_a_topic_asks_for_is_news(website, watch):
+    website["/"] = html("The gate opens at 9:30 am.")
+    watched = watch("opens $time", "gate")
+    watched.crawl()
+    website["/"] = html("The gate opens at 10:30 am.")
+    assert watched.texts() == ["The gate opens at 10:30 am."] * 2
+
+
+FAILURES = {
+    "429": Reply("Slow down", status=429),
+    "503": Reply("Price: $99", status=503),
+    "empty": Reply(""),
+    "bot wall": Reply(html("Checking your browser before you go on.", "Just a moment...")),
+    "error page": Reply(html("<h1>Service Unavailable</h1>", "Error")),
+}
+
+
+@pytest.mark.parametrize("topics", [("price $money",), ()], ids=["topic", "no topic"])
+@pytest.mark.parametrize(("path", "status"), [("/", "failing"), ("/kettle", "partial")])
+@pytest.mark.parametrize("failure", FAILURES)
+def test_failed_check_is_shown_and_resets_nothing(website, watch, failure, path, status, topics):
+    website["/"], website["/kettle"] = product(5, "Cup") + links("/kettle"), product(10)
+    watched = watch(*topics)
+    watched.crawl()
+    good, website[path] = website.pages[path], FAILURES[failure]
+    assert watched.crawl() == []
+    schedule = watched.site.schedule
+    assert watched.site.status == status
+    assert website.url(path) in schedule.error + schedule.notice
+    assert "Price" in watched.site.source.pages.get(url=website.url(path)).document.text
+    website[path] = good
+    assert watched.crawl() == []
+    assert watched.site.status == "ok"
+
+
+def test_list_page_that_gains_a_link_has_its_article_read(website, watch):
+    website["/"], website["/news"] = html(links("/news")), html("Nothing yet.")
+    watched = watch("budget $money")
+    assert watched.crawl() == []
+    website["/news"], website["/bridge"] = html(links("/bridge")), html(SENTENCE)
+    [finding] = watched.crawl()
+    assert (finding.url, finding.initial) == (website.url("/bridge"), False)
+
+
+def test_page_is_fetched_once_for_all_its_watchers(website, watch, other_user):
+    website["/"] = product(10)
+    ada, bob = watch("price $money"), watch("kettle", "price $money", who=other_user)
+    ada.crawl()
+    assert website.take_paths().count("/") == 1
+    assert sorted(each.text for each in bob.news()) == ["Kettle", "Price: $10"]
+
+
+def test_watcher_hears_only_of_pages_within_their_own_depth_and_folder(website, watch, other_user):
+    website["/shop/"] = product(1, "Cup") + links("/shop/kettle", "/pan")
+    website["/shop/kettle"], website["/pan"] = product(2), product(3, "Pan")
+    wide = watch("price $money", path="/shop/", whole_site=True)
+    narrow = watch("price $money", path="/shop/", who=other_user, depth=0)
+    assert len(wide.crawl()) == 3
+    assert [each.text for each in narrow.news()] == ["Price: $1"]

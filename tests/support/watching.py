@@ -1,0 +1,42 @@
+"""A user's site on a loopback server, crawled in this process."""
+
+import pytest
+
+from crawling.runner import crawl_now
+from crawling.sites import add_site
+from search.topics import watch_for
+
+
+class Watched:
+    def __init__(self, user, url, topics, **fields):
+        self._seen = 0
+        self.site = add_site(user, url, **fields)
+        self.topics = [watch_for(user, self.site, topic) for topic in topics]
+
+    def crawl(self, **options):
+        """The findings that are new since the last call."""
+        self.last = crawl_now(self.site, **options)
+        self.site.refresh_from_db()
+        return self.news()
+
+    def news(self):
+        findings = list(self.site.findings.filter(pk__gt=self._seen).order_by("pk"))
+        self._seen = findings[-1].pk if findings else self._seen
+        return findings
+
+    def texts(self, **options):
+        return [finding.text for finding in self.crawl(**options)]
+
+
+@pytest.fixture
+def watch(user, website):
+    def watch(*topics, path="/", who=user, **fields):
+        return Watched(who, website.url(path), topics, **fields)
+
+    return watch
+
+
+def links(*paths):
+    """Links whose text is their address, or (address, text) pairs."""
+    pairs = [path if isinstance(path, tuple) else (path, path) for path in paths]
+    return "<ul>" + "".join(f'<li><a href="{path}">{text}</a>' for path, text in pairs) + "</ul>"
