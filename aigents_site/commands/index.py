@@ -1,0 +1,47 @@
+"""`aigents index FOLDER`: add or refresh a folder of documents."""
+
+import argparse
+from pathlib import Path
+
+from aigents_site import terminal
+from search.errors import BadInputError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="FOLDER")
+    parser.add_argument("--remove", action="store_true", help="forget the folder; its files stay")
+    terminal.add_user_option(parser)
+    terminal.add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from aigents_site.accounts.users import user_named
+    from crawling.folders.keeping import add_collection, collection_at, remove_collection
+    from crawling.folders.reading import refresh
+    from search.index.learning import learn
+    from search.index.writing import sweep
+
+    if not args.folder:
+        raise BadInputError("Name a folder. For the current one: aigents index .")
+    user, folder = user_named(args.user), Path(args.folder)
+    if args.remove:
+        if (collection := collection_at(user, folder)) is None:
+            raise BadInputError(f"{folder} is not one of your collections.")
+        remove_collection(collection)
+        sweep(thorough=True)
+        return
+    collection = add_collection(user, folder)
+    with terminal.progress_bar() as progress:
+        outcome = refresh(collection, progress, retry=True)
+        learn(collection.source_id, progress)
+    sweep()
+    for problem in outcome.problems:
+        terminal.warn(problem)
+    counts = outcome.counts()
+    if not outcome.added + outcome.changed + outcome.unchanged:
+        terminal.warn(f"{folder} has no document of a supported type yet.")
+    if args.json:
+        terminal.show_json({"url": collection.source.url, **counts})
+    else:
+        told = [f"{count:,} {name}" for name, count in counts.items() if count]
+        terminal.show(f"{collection.title}: {', '.join(told) or 'empty'}")

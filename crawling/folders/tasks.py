@@ -1,0 +1,29 @@
+"""Following edits and deletions in the background."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from django.utils import timezone
+
+from crawling.folders.models import Collection
+from search.errors import WorkFailedError
+from search.jobs import job
+
+LEASE = timedelta(minutes=30)
+
+
+def refresh_due_collections() -> None:
+    now = timezone.now()
+    due = Collection.objects.filter(due_at__lte=now)
+    for pk in due.values_list("pk", flat=True):
+        if due.filter(pk=pk).update(due_at=now + LEASE):
+            refresh_collection.enqueue(pk)
+
+
+@job("translate")
+def refresh_collection(pk: int) -> None:
+    from crawling.folders.reading import refresh
+
+    if collection := Collection.objects.filter(pk=pk).first():
+        with suppress(WorkFailedError):  # the row has the error
+            refresh(collection)

@@ -1,0 +1,38 @@
+"""A query in the language of topics, which asks for all of its words in one sentence."""
+
+from functools import reduce
+
+from search.index.analysis import UNSPACED_CHARACTER
+from search.index.query import AnyOf, Filter, Group, Node, Not, Phrase, Word
+from search.patterns import quote
+
+
+def as_pattern(node: Node) -> str:
+    """Filters have no counterpart, and are left out."""
+    match node:
+        case Word(text):
+            return text if text.isalnum() else quote(text)
+        case Phrase(words, prefix):
+            text = reduce(_joined, words)
+            if prefix:
+                return f"{text}*" if len(words) == 1 else f'"{text}*"'
+            return quote(text)
+        case Filter():
+            return ""
+        case Not(part):
+            inner = as_pattern(part)
+            return inner and (inner[1:] if inner.startswith("-") else f"-{inner}")
+        case AnyOf(parts):
+            return _bracketed("{}", parts)
+        case Group(loose, strict):
+            return _bracketed("()", loose + strict)
+
+
+def _joined(text: str, word: str) -> str:
+    unspaced = UNSPACED_CHARACTER.match(text[-1]) and UNSPACED_CHARACTER.match(word)
+    return text + word if unspaced else f"{text} {word}"
+
+
+def _bracketed(brackets: str, nodes: tuple[Node, ...]) -> str:
+    parts = [part for part in map(as_pattern, nodes) if part]
+    return brackets[0] + " ".join(parts) + brackets[1] if len(parts) > 1 else "".join(parts)

@@ -1,0 +1,92 @@
+"""The pages that one search may see, as arrays. Every statistic of ranking is taken from these
+alone, so no score tells anything of a page outside them.
+"""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search.index.models import Shelf
+from search.index.postings import rows
+from search.text.stopwords import STOP_WORDS
+
+Places = NDArray[np.int64]
+
+_ENTRY = np.dtype(
+    [("key", "i8"), ("page", "i8"), ("source", "i8"), ("length", "f4"), ("norm", "f4")]
+)
+_MAX_CACHED_SOURCES = 5000
+
+
+class _Listing(NamedTuple):
+    stamp: int
+    entries: NDArray[np.void]
+    languages: Counter[str]
+
+
+_listings: dict[int, _Listing] = {}
+_lock = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """A page's *place* is its position in each of these arrays, which are in order of key."""
+
+    source_ids: list[int]
+    languages: Counter[str]
+    keys: Places
+    page_ids: Places
+    sources: Places
+    lengths: NDArray[np.float32]
+    norms: NDArray[np.float32]
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def locate(self, keys: Places) -> tuple[Places, NDArray[np.bool_]]:
+        """The places of those keys that are here, and which of the keys they are."""
+        places = np.searchsorted(self.keys, keys)
+        here = places < len(self)
+        here[here] = self.keys[places[here]] == keys[here]
+        return places[here], here
+
+    @property
+    def stop_words(self) -> frozenset[str]:
+        """Of English and each main language: one German page does not make "die" a stop word."""
+        main = [language for language, pages in self.languages.items() if pages * 5 >= len(self)]
+        return STOP_WORDS["en"].union(*(STOP_WORDS.get(language, ()) for language in main))
+
+
+def catalogue_of(source_ids: Iterable[int]) -> Catalogue:
+    stamps = dict(Shelf.objects.filter(pk__in=list(source_ids)).values_list("pk", "stamp"))
+    listings = [_listing(source_id, stamp) for source_id, stamp in stamps.items()]
+    entries = np.concatenate([np.zeros(0, _ENTRY), *(listing.entries for listing in listings)])
+    order = np.argsort(entries["key"], kind="stable") if len(listings) > 1 else slice(None)
+    languages = Counter[str]()
+    for listing in listings:
+        languages.update(listing.languages)
+    columns = (np.ascontiguousarray(entries[name][order]) for name in _ENTRY.names or ())
+    return Catalogue(list(stamps), languages, *columns)
+
+
+def _listing(source_id: int, stamp: int) -> _Listing:
+    listing = _listings.get(source_id)
+    if listing and listing.stamp == stamp:
+        return listing
+    found = rows(
+        "SELECT id, page_id, source_id, length, norm, language FROM index_entry "
+        "WHERE source_id = %s ORDER BY id",
+        [source_id],
+    )
+    entries = np.fromiter((row[:-1] for row in found), _ENTRY, len(found))
+    listing = _Listing(stamp, entries, Counter(row[-1] for row in found))
+    with _lock:
+        _listings[source_id] = listing
+        if len(_listings) > _MAX_CACHED_SOURCES:
+            del _listings[next(iter(_listings))]
+    return listing

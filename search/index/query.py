@@ -1,0 +1,239 @@
+"""The query language. Any text parses: a stray operator, bracket or quote is passed over.
+
+From loosest to tightest: words side by side, OR, AND, then NOT and `-`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from search.errors import BadInputError
+from search.index.analysis import HAN_RUN, MAX_WORD_LENGTH, spelled_out
+from search.text.folding import fold
+from search.text.tokens import HAN
+from search.text.words import words
+
+MAX_QUERY_LENGTH = 2000
+MAX_OPERANDS = 300
+MAX_NESTING = 10
+MAX_PHRASE_WORDS = 32
+
+_QUOTES = '"“”„«»「」＂'
+_FILTER = rf"(?P<name>(?i:site|type|after|before)):(?P<value>[{_QUOTES}][^{_QUOTES}]+.?|[^\s()]+)"
+_TOKEN = re.compile(
+    rf"(?P<mark>[()]|-(?=[\w({_QUOTES}]))|{_FILTER}"
+    rf"|[{_QUOTES}](?P<phrase>[^{_QUOTES}]*)(?:[{_QUOTES}](?P<star>\*)?)?"
+    rf"|(?P<bare>[^\s(){_QUOTES}]+)"
+)
+_LONE_FILTER = re.compile(rf"(?<!\S)-?{_FILTER}")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_HAN_OR_OTHER = re.compile(f"[{HAN}]+|[^{HAN}]+")
+
+
+@dataclass(frozen=True)
+class Word:
+    """Stands for every form of itself."""
+
+    text: str
+
+    @property
+    def whole_words(self) -> tuple[str, ...]:
+        return (self.text,)
+
+
+@dataclass(frozen=True)
+class Phrase:
+    words: tuple[str, ...]
+    prefix: bool = False  # the last word is only a beginning
+
+    @property
+    def whole_words(self) -> tuple[str, ...]:
+        return self.words[:-1] if self.prefix else self.words
+
+
+@dataclass(frozen=True)
+class Filter:
+    name: str
+    value: str  # folded; an ISO date for after and before
+
+
+@dataclass(frozen=True)
+class Not:
+    part: "Node"
+
+
+@dataclass(frozen=True)
+class AnyOf:
+    parts: tuple["Node", ...]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Wants all of `strict` and, of `loose`, at least one: the more the better."""
+
+    loose: tuple[Word | Phrase, ...] = ()
+    strict: tuple["Node", ...] = ()
+
+
+Node = Word | Phrase | Filter | Not | AnyOf | Group
+
+
+def checked(text: str) -> str:
+    """The text of a query, as it can be stored and shown."""
+    if len(text) > MAX_QUERY_LENGTH:
+        raise BadInputError(f"A query may have {MAX_QUERY_LENGTH:,} characters, not {len(text):,}.")
+    return _UNSTORABLE.sub(" ", text).strip()
+
+
+def parse_query(
+    text: str, stop_words: frozenset[str] = frozenset(), terms: frozenset[str] = frozenset()
+) -> Group:
+    """An empty Group if the text asks for nothing. `terms` are specialist Chinese words."""
+    tokens = list(_tokens(checked(text), terms))
+    if sum(len(token.loose) or 1 for token in tokens if isinstance(token, Group)) > MAX_OPERANDS:
+        raise BadInputError(f"A query may have {MAX_OPERANDS} words. Leave some out.")
+    return _Parser(tokens, stop_words).sequence()
+
+
+def split_filters(text: str) -> tuple[str, str]:
+    """The text without its filters, and those."""
+    filters = " ".join(found[0] for found in _LONE_FILTER.finditer(text))
+    return _LONE_FILTER.sub("", text).strip(), filters
+
+
+def wanted(node: Node) -> Iterator[Word | Phrase]:
+    """The words and phrases that count for a page, not against it."""
+    match node:
+        case Word() | Phrase():
+            yield node
+        case AnyOf() | Group():
+            for part in _parts(node):
+                yield from wanted(part)
+
+
+def leaves(node: Node) -> Iterator[Word | Phrase | Filter]:
+    if isinstance(node, Word | Phrase | Filter):
+        yield node
+    else:
+        for part in _parts(node):
+            yield from leaves(part)
+
+
+def _parts(node: Not | AnyOf | Group) -> tuple[Node, ...]:
+    if isinstance(node, Group):
+        return node.loose + node.strict
+    return (node.part,) if isinstance(node, Not) else node.parts
+
+
+def _tokens(text: str, terms: frozenset[str]) -> Iterator[str | Group]:
+    """Operators as they are spelled, and each operand as a Group. Brackets pair up."""
+    depth = 0
+    for found in _TOKEN.finditer(text):
+        if found["mark"] == "(":
+            depth += 1
+            yield from "(" * (depth <= MAX_NESTING)
+        elif found["mark"] == ")":
+            yield from ")" * (0 < depth <= MAX_NESTING)
+            depth = max(depth - 1, 0)
+        elif found["mark"]:
+            yield "NOT"
+        elif found["bare"] in {"AND", "OR", "NOT"}:
+            yield found["bare"]
+        else:
+            yield _operand(found, terms)
+
+
+def _operand(found: re.Match[str], terms: frozenset[str]) -> Group:
+    if found["name"]:
+        return Group(strict=(_filter(found["name"].lower(), found["value"].strip(_QUOTES)),))
+    if found["bare"] is None:
+        prefix = bool(found["star"]) or found["phrase"].endswith("*")
+        return Group(strict=phrase_of(found["phrase"], prefix))
+    if found["bare"].endswith("*"):
+        return Group(phrase_of(found["bare"], prefix=True))
+    loose: list[Word | Phrase] = []
+    for run in _HAN_OR_OTHER.findall(found["bare"]):
+        if HAN_RUN.match(run):
+            loose += map(Word, words(run, terms))
+        else:
+            loose += [Word(p.words[0]) if len(p.words) == 1 else p for p in phrase_of(run)]
+    return Group(tuple(loose))
+
+
+def phrase_of(text: str, prefix: bool = False) -> tuple[Phrase, ...]:
+    """One phrase, or none if the text has no word."""
+    spelled = [word[:MAX_WORD_LENGTH] for word in spelled_out(text)]
+    return (Phrase(tuple(spelled[:MAX_PHRASE_WORDS]), prefix),) if spelled else ()
+
+
+def _filter(name: str, value: str) -> Filter:
+    if name in {"site", "type"}:
+        return Filter(name, fold(value) if name == "type" else value.lower())
+    try:
+        year, month, day = [*map(int, re.split("[-/.]", value)), 1, 1][:3]
+        if year >= 1000:
+            return Filter(name, date(min(year, 9000), month, day).isoformat())
+    except (ValueError, OverflowError):
+        pass
+    raise BadInputError(f'{name}: takes a date such as 2025-03-31, 2025-03 or 2025, not "{value}".')
+
+
+class _Parser:
+    def __init__(self, tokens: list[str | Group], stop_words: frozenset[str]) -> None:
+        self.ahead = tokens[::-1]
+        self.stop_words = stop_words
+
+    def sequence(self) -> Group:
+        loose: list[Word | Phrase] = []
+        strict: list[Node] = []
+        while self.ahead and not self._take(")"):
+            part = self._alternatives()
+            if part.loose and part.strict:
+                strict.append(part)
+            else:
+                loose += part.loose
+                strict += part.strict
+        telling = [leaf for leaf in loose if not self._is_stop_word(leaf)]
+        if not telling and not any(wanted(Group(strict=tuple(strict)))):
+            telling = loose
+        return Group(tuple(dict.fromkeys(telling)), tuple(dict.fromkeys(strict)))
+
+    def _is_stop_word(self, leaf: Word | Phrase) -> bool:
+        return isinstance(leaf, Word) and leaf.text in self.stop_words
+
+    def _alternatives(self) -> Group:
+        parts = [self._conjunction()]
+        while self._take("OR"):
+            parts.append(self._conjunction())
+        nodes = _nodes(parts)
+        return parts[0] if len(parts) == 1 or not nodes else Group(strict=(AnyOf(nodes),))
+
+    def _conjunction(self) -> Group:
+        parts = [self._operand()]
+        while self._take("AND"):
+            parts.append(self._operand())
+        return parts[0] if len(parts) == 1 else Group(strict=_nodes(parts))
+
+    def _operand(self) -> Group:
+        negated = False
+        while self._take("NOT"):
+            negated = not negated
+        part = Group()
+        if self._take("("):
+            part = self.sequence()
+        elif self.ahead and isinstance(token := self.ahead[-1], Group):
+            self.ahead.pop()
+            part = token
+        return Group(strict=tuple(map(Not, _nodes([part])))) if negated else part
+
+    def _take(self, operator: str) -> bool:
+        if taken := bool(self.ahead) and self.ahead[-1] == operator:
+            self.ahead.pop()
+        return taken
+
+
+def _nodes(groups: Iterable[Group]) -> tuple[Node, ...]:
+    """The operands of an operator, which wants all the words of each, leaving out empty ones."""
+    filled = [parts for group in groups if (parts := _parts(group))]
+    return tuple(dict.fromkeys(p[0] if len(p) == 1 else Group(strict=p) for p in filled))

@@ -1,0 +1,174 @@
+"""The rankers. Each gives the places of the pages that it lists, and a score for each."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from django.conf import settings
+
+from search.errors import BadInputError
+from search.index import scoring
+from search.index.catalogue import Places
+from search.index.inquiry import Inquiry
+from search.index.models import Space
+from search.index.query import AnyOf, Group, Node, Phrase, Word, wanted
+from search.index.scoring import Scores, best, scaled
+from search.index.spaces import current_spaces, vectors_of
+from search.latent import Vectors
+
+Ranking = tuple[Places, Scores]
+
+RERANKED = 200
+# The cosine at which a page is listed although it has none of the words.
+RELATED = 0.35
+# A latent space of fewer pages than this is trusted in proportion.
+RELIABLE_PAGES = 300
+
+
+def _lexical(inquiry: Inquiry) -> Scores:
+    return scoring.bm25(list(map(inquiry.counts, inquiry.terms)), inquiry.catalogue.lengths)
+
+
+def _by_words(score: Callable[[Inquiry], Scores], inquiry: Inquiry) -> Ranking:
+    return inquiry.matches, score(inquiry)[inquiry.matches]
+
+
+def _cosine(inquiry: Inquiry) -> Scores:
+    return scoring.cosine(list(map(inquiry.counts, inquiry.terms)), inquiry.catalogue.norms)
+
+
+def _p_norm(inquiry: Inquiry) -> Scores:
+    lengths = inquiry.catalogue.lengths
+    counts = map(inquiry.counts, inquiry.terms)
+    rarest = max((scoring.rarity(c, len(lengths)) for c in counts if len(c.places)), default=1)
+
+    def degree(node: Node) -> Scores:
+        if isinstance(node, Word | Phrase):
+            terms = list(map(inquiry.counts, inquiry.terms_of(node)))
+            return scoring.bm25(terms, lengths) / rarest / len(terms)
+        assert isinstance(node, AnyOf | Group)
+        parts = node.parts if isinstance(node, AnyOf) else node.loose + node.strict
+        degrees = [degree(part) for part in parts if any(wanted(part))]
+        return scoring.soft_or(degrees) if isinstance(node, AnyOf) else scoring.soft_and(degrees)
+
+    return degree(inquiry.query) if inquiry.terms else np.zeros(len(lengths))
+
+
+def _concept(inquiry: Inquiry) -> Ranking:
+    catalogue, lexical = inquiry.catalogue, scaled(_lexical(inquiry))
+    scores = lexical.copy()  # for the pages that no space has placed yet
+    near = np.zeros(len(catalogue))
+    for space in current_spaces(catalogue.source_ids, Space.Kind.CONCEPT).values():
+        if not lexical[catalogue.sources == space.source_id].any():
+            continue
+        places, vectors = vectors_of(space, catalogue)
+        top = best(lexical[places], RERANKED)
+        if len(top):
+            concept = scoring.concept_of(lexical[places[top]], vectors[top], space.spread)
+            near[places] = vectors @ scoring.with_feedback(concept, vectors, vectors @ concept)
+            scores[places] = scaled(near[places]) * lexical[places].max()
+    return _with_related(inquiry, scores, near)
+
+
+def _embedding(inquiry: Inquiry) -> Ranking:
+    catalogue = inquiry.catalogue
+    near = np.zeros(len(catalogue))
+    scores = scaled(_lexical(inquiry)) * RELATED  # for the pages that are not embedded yet
+    meaning = _meaning(inquiry)
+    for space in current_spaces(catalogue.source_ids, Space.Kind.EMBEDDING).values():
+        places, vectors = vectors_of(space, catalogue)
+        if len(places):
+            scores[places] = near[places] = vectors @ meaning
+    return _with_related(inquiry, scores, near)
+
+
+def _meaning(inquiry: Inquiry) -> Vectors:
+    from search.index.embeddings import embed
+
+    if inquiry.query.strict:
+        return embed([" ".join(w for leaf in wanted(inquiry.query) for w in leaf.whole_words)])[0]
+    return embed([inquiry.text])[0]
+
+
+def _with_related(inquiry: Inquiry, scores: Scores, near: Scores) -> Ranking:
+    places = inquiry.matches
+    if inquiry.query.loose and all(isinstance(leaf, Word) for leaf in inquiry.query.loose):
+        places = np.union1d(places, np.flatnonzero(inquiry.allowed & (near >= RELATED)))
+    return places, scores[places]
+
+
+def _blend(inquiry: Inquiry) -> Ranking:
+    """BM25, whose best pages are put in a new order by their meaning, source by source."""
+    catalogue, places = inquiry.catalogue, inquiry.matches
+    if not len(places):
+        return _embedding(inquiry) if settings.EMBEDDING_MODEL else (places, np.zeros(0))
+    counts = list(map(inquiry.counts, inquiry.terms))
+    scores = _lexical(inquiry)
+    # A word or two name a thing, and the page must have them. A question describes a subject.
+    describes = min(max(len(counts) - 2, 0) / 4, 1)
+    scores *= scoring.coverage(counts, len(catalogue)) ** (1 - describes)
+    scores /= scores[places].max() or 1
+    top = np.sort(places[best(scores[places], RERANKED)])
+    floor = scores[top].min()
+    raised = scores.copy()
+    _rerank(inquiry, top, raised, trust=0.2 + 0.65 * describes)
+    if len(places) > len(top) and floor:
+        scores *= min(raised[top].min() / floor, 1)
+    scores[top] = raised[top]
+    return places, scores[places]
+
+
+def _rerank(inquiry: Inquiry, top: Places, scores: Scores, trust: float) -> None:
+    """Cosines of two spaces do not compare, so each source's best score stays what it was."""
+    catalogue = inquiry.catalogue
+    sources = np.unique(catalogue.sources[top]).tolist()
+    embedded = current_spaces(sources, Space.Kind.EMBEDDING) if settings.EMBEDDING_MODEL else {}
+    meaning = _meaning(inquiry) if embedded else None
+    for source_id, space in current_spaces(sources, Space.Kind.CONCEPT).items():
+        places, vectors = vectors_of(space, catalogue, top[catalogue.sources[top] == source_id])
+        if len(places) < 2:
+            continue
+        lexical = scaled(scores[places])
+        share = trust * min(space.fitted_on / RELIABLE_PAGES, 1)
+        known = (1 - share) * lexical
+        if source_id in embedded and meaning is not None:
+            placed, embeddings = vectors_of(embedded[source_id], catalogue, places)
+            if len(placed) == len(places):
+                known = known + EMBEDDING_WEIGHT * trust * scaled(embeddings @ meaning)
+        concept = scoring.concept_of(lexical, vectors, space.spread)
+        concept = scoring.with_feedback(concept, vectors, known + share * scaled(vectors @ concept))
+        scores[places] = scaled(known + share * scaled(vectors @ concept)) * scores[places].max()
+
+
+EMBEDDING_WEIGHT = 1.0
+
+
+class Ranker(NamedTuple):
+    label: str
+    rank: Callable[[Inquiry], Ranking]
+
+
+DEFAULT_RANKER = "default"
+RANKERS = {
+    "default": Ranker("Best blend", _blend),
+    "bm25": Ranker("BM25", partial(_by_words, _lexical)),
+    "vector": Ranker("Tf-idf cosine", partial(_by_words, _cosine)),
+    "boolean": Ranker("Extended Boolean", partial(_by_words, _p_norm)),
+    "concept": Ranker("Concepts", _concept),
+    "embedding": Ranker("Sentence embeddings", _embedding),
+}
+
+
+def available_rankers() -> dict[str, Ranker]:
+    return {n: r for n, r in RANKERS.items() if n != "embedding" or settings.EMBEDDING_MODEL}
+
+
+def ranker_named(name: str | None) -> Ranker:
+    name = (name or DEFAULT_RANKER).strip().lower()
+    rankers = available_rankers()
+    if name in rankers:
+        return rankers[name]
+    if name in RANKERS:
+        raise BadInputError(f'The ranker "{name}" needs a model: set AIGENTS_EMBEDDING_MODEL.')
+    raise BadInputError(f'There is no ranker "{name[:40]}". Choose from: {", ".join(rankers)}.')

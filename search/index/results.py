@@ -1,0 +1,36 @@
+"""What a search answers."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import IntEnum
+
+
+class Tier(IntEnum):
+    FINDING = 1
+    PAGE = 2
+    LIVE = 3
+
+
+@dataclass(frozen=True)
+class Hit:
+    tier: int
+    url: str
+    title: str
+    snippet: str
+    marks: list[tuple[int, int, str]]  # start, end and variable (or "") in the snippet
+    score: float = 1.0
+    vars: dict[str, str] = field(default_factory=dict)
+    parsed: dict[str, object] = field(default_factory=dict)
+    anchor: str = ""  # to append to the URL, to land on the snippet
+    page_id: int | None = None
+    seen_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Results:
+    hits: list[Hit]
+    total: int
+    complete: bool = True  # False: there may be more than `total`
+    suggestion: str = ""  # the query with its misspellings mended
+    variables: tuple[str, ...] = ()  # of a query that is a pattern
+    notice: str = ""

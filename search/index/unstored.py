@@ -1,0 +1,72 @@
+"""A query put to one document that is not in the index, as a live search must."""
+
+import re
+from collections import Counter, defaultdict
+
+from django.utils import timezone
+
+from search.documents import Document
+from search.index.analysis import HAN_RUN, index_words
+from search.index.filters import site_regex
+from search.index.query import AnyOf, Filter, Group, Node, Not, Phrase, Word, wanted
+from search.index.results import Hit, Tier
+from search.index.scoring import SATURATION
+from search.index.snippets import Highlighter
+from search.index.vocabulary import stem_of
+from search.index.writing import TITLE_REPEATS, language_of
+
+
+class UnstoredPage:
+    def __init__(self, url: str, document: Document) -> None:
+        self.url, self.document = url, document
+        self._language = language_of(document)
+        texts = [document.title] * TITLE_REPEATS + [block.text for block in document.blocks]
+        words = index_words(texts)
+        self._counts, self._line = Counter(words), f" {' '.join(words)} "
+        self._forms = defaultdict(list)
+        for word in self._counts:
+            self._forms[stem_of(word, self._language)].append(word)
+
+    def hit(self, query: Group) -> Hit | None:
+        """With no idf to go by, it scores by how many of the words it has, then by how often."""
+        if not self.satisfies(query):
+            return None
+        terms = [forms for leaf in wanted(query) for forms in self._terms(leaf)]
+        times = [sum(self._counts[form] for form in forms) for forms in terms]
+        used = sum(map(bool, times)) + sum(n / (n + SATURATION) for n in times) / (len(times) or 1)
+        text, marks, anchor = Highlighter(terms).snippet(self.document)
+        score = used / (len(times) + 1)
+        return Hit(Tier.LIVE, self.url, self.document.title, text, marks, score, anchor=anchor)
+
+    def satisfies(self, node: Node) -> bool:
+        match node:
+            case Word(text):
+                run = HAN_RUN.fullmatch(text) and self.satisfies(Phrase(tuple(text)))
+                return bool(run) or stem_of(text, self._language) in self._forms
+            case Phrase(words, prefix):
+                return f" {' '.join(words)}{'' if prefix else ' '}" in self._line
+            case Filter():
+                return self._passes(node)
+            case Not(part):
+                return not self.satisfies(part)
+            case AnyOf(parts):
+                return any(map(self.satisfies, parts))
+            case Group(loose, strict):
+                return all(map(self.satisfies, (*strict, AnyOf(loose)) if loose else strict))
+
+    def _passes(self, wanted: Filter) -> bool:
+        if wanted.name == "site":
+            return bool(re.match(site_regex(wanted.value), self.url, re.IGNORECASE))
+        if wanted.name == "type":
+            return wanted.value == self.document.kind or self.url.lower().endswith(
+                f".{wanted.value}"
+            )
+        return (timezone.localdate().isoformat() >= wanted.value) == (wanted.name == "after")
+
+    def _terms(self, leaf: Word | Phrase) -> list[list[str]]:
+        if isinstance(leaf, Word):
+            return [self._forms.get(stem_of(leaf.text, self._language), [leaf.text])]
+        terms = [[word] for word in leaf.words]
+        if leaf.prefix:
+            terms[-1] = [word for word in self._counts if word.startswith(leaf.words[-1])]
+        return terms

@@ -1,0 +1,113 @@
+"""A query that is a pattern with variables: narrowed by the index, then run through the matcher."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from django.db.models import QuerySet
+
+from search.documents import Document
+from search.index.findings import condition, holding
+from search.index.inquiry import Inquiry
+from search.index.query import AnyOf, Phrase, phrase_of
+from search.index.results import Hit, Results, Tier
+from search.models import Finding, Page
+from search.packing import unpack_document
+from search.patterns import Match, Matcher, Pattern
+
+SCAN_SECONDS = 10
+_BATCH = 100
+_MAX_ALTERNATIVES = 200
+
+looks_like_pattern = re.compile(r"(?<![\w$])\$[^\W\d]").search
+
+
+def matching_values(
+    findings: QuerySet[Finding],
+    filters: Inquiry,
+    pattern: Pattern,
+    limit: int,
+    offset: int,
+    *,
+    in_pages: bool = True,
+) -> Results:
+    """`filters` names the sources, and has the query's filters and nothing else."""
+    matcher, phrases = Matcher({"": pattern}), _required(pattern)
+    steps = chain(
+        _in_findings(findings, filters, matcher, phrases),
+        _in_pages(filters, matcher, phrases) if in_pages else (),
+    )
+    deadline = time.monotonic() + SCAN_SECONDS
+    found: dict[tuple[str, ...], Hit] = {}
+    complete, notice = True, ""
+    for hits in steps:
+        for hit in hits:
+            found.setdefault(identity(hit), hit)
+        if len(found) > offset + limit:
+            complete = False
+            break
+        if time.monotonic() > deadline:
+            complete = False
+            notice = f"Stopped after {SCAN_SECONDS} seconds. Add a word or a filter to narrow it."
+            break
+    shown = list(found.values())[offset : offset + limit]
+    return Results(shown, len(found), complete, variables=tuple(pattern.variables), notice=notice)
+
+
+def identity(hit: Hit) -> tuple[str, ...]:
+    """Equal for a finding and for its sentence on its page."""
+    return hit.url.partition("#")[0], hit.snippet, *hit.vars.values()
+
+
+def values_in(
+    document: Document, matcher: Matcher[str], tier: Tier, url: str, **where: object
+) -> list[Hit]:
+    blocks = document.blocks
+    return [
+        _hit(match, tier, url, document.title, anchor=blocks[match.block].anchor, **where)
+        for match in matcher.find([block.text for block in blocks], document.language)
+    ]
+
+
+def _required(pattern: Pattern) -> list[Phrase]:
+    """One of these is in every match. None if the index cannot narrow the pattern down."""
+    phrases = [p for text in pattern.required for p in phrase_of(text, text.endswith("*"))]
+    return phrases if len(phrases) == len(pattern.required) <= _MAX_ALTERNATIVES else []
+
+
+def _in_findings(
+    findings: QuerySet[Finding], filters: Inquiry, matcher: Matcher[str], phrases: list[Phrase]
+) -> Iterator[Iterable[Hit]]:
+    narrowed = findings.filter(condition(filters.query, filters))
+    if phrases:
+        narrowed = narrowed.filter(holding(phrases))
+    ids = list(narrowed.order_by("-pk").values_list("pk", flat=True))
+    for at in range(0, len(ids), _BATCH):
+        batch = Finding.objects.filter(pk__in=ids[at : at + _BATCH]).order_by("-pk")
+        fields = ("url", "title", "text", "page", "page__language", "found_at")
+        yield [
+            _hit(match, Tier.FINDING, url, title, page_id=page_id, seen_at=found_at)
+            for url, title, text, page_id, language, found_at in batch.values_list(*fields)
+            for match in matcher.find([text], language or "")
+        ]
+
+
+def _in_pages(
+    filters: Inquiry, matcher: Matcher[str], phrases: list[Phrase]
+) -> Iterator[Iterable[Hit]]:
+    narrowed = (
+        filters.allowed & filters.admits(AnyOf(tuple(phrases))) if phrases else filters.allowed
+    )
+    ids = sorted(filters.catalogue.page_ids[narrowed].tolist())
+    for at in range(0, len(ids), _BATCH):
+        batch = Page.objects.filter(pk__in=ids[at : at + _BATCH]).order_by("pk")
+        for pk, url, content, changed_at in batch.values_list("pk", "url", "content", "changed_at"):
+            document = unpack_document(content)
+            yield values_in(document, matcher, Tier.PAGE, url, page_id=pk, seen_at=changed_at)
+
+
+def _hit(match: Match[str], tier: Tier, url: str, title: str, **where: Any) -> Hit:
+    values = {"vars": match.vars, "parsed": match.parsed}
+    return Hit(tier, url, title, match.sentence, list(match.marks), **values, **where)
