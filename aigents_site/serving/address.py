@@ -48,7 +48,7 @@ def local_url(host: str, port: int) -> str:
 def publish(listener: socket.socket, typed_host: str) -> dict[str, str]:
     """Note the address for commands run beside the server, and give it as settings."""
     host, port = listener.getsockname()[:2]
-    url = environment.text("AIGENTS_PUBLIC_URL", local_url(host, port)).rstrip("/")
+    url = environment.origin("AIGENTS_PUBLIC_URL", local_url(host, port))
     folder = environment.data_dir()
     datadir.secret_key(folder)
     draft = folder / "address.new"

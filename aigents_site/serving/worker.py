@@ -21,7 +21,11 @@ class OnDemand(Autoscaler):  # type: ignore[misc]
     Celery's own rule never shrinks while jobs trickle in.
     """
 
+    interval = 30.0
     peak = 0
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs, keepalive=self.interval)
 
     def maybe_scale(self, req: object = None) -> None:
         self.peak = max(self.peak, self.qty)

@@ -4,12 +4,13 @@ import re
 import subprocess
 import time
 from contextlib import suppress
+from functools import partial
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
 import pytest
 
-fetch = build_opener(ProxyHandler({})).open
+fetch = partial(build_opener(ProxyHandler({})).open, timeout=90)
 
 
 def eventually(check, seconds=90):
@@ -40,7 +41,6 @@ class Running:
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,
-                start_new_session=True,
             )
 
     @property
@@ -88,7 +88,7 @@ def start(aigents, tmp_path):
 @pytest.fixture
 def served(start):
     server = start("serve", "--port", "0")
-    with fetch(f"{server.url}/health", timeout=90) as answer:
+    with fetch(f"{server.url}/health") as answer:
         assert answer.status == 200
     return server
 

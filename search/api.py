@@ -1,0 +1,162 @@
+"""/api/v1/topics/"""
+
+from typing import TYPE_CHECKING, Any, cast
+
+from django.db.models import Q, QuerySet
+from django.urls import NoReverseMatch, reverse
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from search import topics
+from search.models import Finding, Subscription, Topic
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+LARGEST_ID = 2**63 - 1
+
+
+class PatternSerializer(serializers.Serializer[Any]):
+    # Untrimmed, so that an error's column counts from the start of what was sent.
+    pattern = serializers.CharField(trim_whitespace=False)
+    domains = serializers.DictField(
+        child=serializers.CharField(),
+        required=False,
+        help_text='What each variable may match, such as {"price": "money"}.',
+    )
+    sites = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=LARGEST_ID),
+        max_length=10_000,
+        required=False,
+        allow_null=True,
+        help_text="The ids of the sites that it is limited to; null for all.",
+    )
+
+    def validate_sites(self, ids: list[int] | None) -> list[Subscription] | None:
+        if ids is None:
+            return None
+        own = self.context["request"].user.subscriptions.filter(reports_news=True).in_bulk(ids)
+        if missing := set(ids) - set(own):
+            raise serializers.ValidationError(f"You have no site with the id {min(missing)}.")
+        return list(own.values())
+
+
+class TopicSerializer(PatternSerializer):
+    id = serializers.IntegerField(read_only=True)
+    name = serializers.CharField(
+        required=False, allow_blank=True, max_length=100, help_text="Other topics say @name."
+    )
+    public = serializers.BooleanField(required=False, help_text="Anyone may read its feed.")
+    feed_url = serializers.SerializerMethodField(help_text="The RSS feed of a public topic.")
+    created_at = serializers.DateTimeField(read_only=True)
+
+    def get_feed_url(self, topic: Topic) -> str | None:
+        if not topic.public:
+            return None
+        try:
+            path = reverse("syndication:public-rss", args=[topic.pk])
+        except NoReverseMatch:
+            return None
+        return str(self.context["request"].build_absolute_uri(path))
+
+    def to_representation(self, instance: Topic) -> dict[str, Any]:
+        chosen = _sites_of(instance)
+        ids = None if chosen is None else sorted(site.pk for site in chosen)
+        return {"id": instance.pk, **super().to_representation(instance), "sites": ids}
+
+    def create(self, validated_data: dict[str, Any]) -> Topic:
+        return topics.save_topic(self.context["request"].user, **validated_data)
+
+    def update(self, instance: Topic, validated_data: dict[str, Any]) -> Topic:
+        kept = {name: getattr(instance, name) for name in ("pattern", "domains", "name", "public")}
+        fields = {**kept, "sites": _sites_of(instance), **validated_data}
+        return topics.save_topic(self.context["request"].user, topic=instance, **fields)
+
+
+def _sites_of(topic: Topic) -> list[Subscription] | None:
+    return None if topic.everywhere else list(topic.subscriptions.all())
+
+
+class TopicFilter(serializers.Serializer[Any]):
+    q = serializers.CharField(required=False, max_length=300, help_text="In its name or pattern.")
+    site = serializers.IntegerField(
+        required=False, min_value=1, max_value=LARGEST_ID, help_text="Those that apply to it."
+    )
+    public = serializers.BooleanField(required=False, allow_null=True)
+
+
+class TrialSerializer(PatternSerializer):
+    limit = serializers.IntegerField(default=20, min_value=1, max_value=200)
+
+
+class PreviewMatchSerializer(serializers.ModelSerializer[Finding]):
+    vars = serializers.DictField(child=serializers.CharField())
+    parsed = serializers.DictField(child=serializers.DictField())
+
+    class Meta:
+        model = Finding
+        fields = ["text", "vars", "parsed", "url", "title"]
+
+
+class PreviewSerializer(serializers.Serializer[topics.Preview]):
+    matches = PreviewMatchSerializer(source="findings", many=True)
+    complete = serializers.BooleanField(help_text="Every stored page was tried.")
+
+
+@extend_schema_view(
+    list=extend_schema(summary="List your topics", parameters=[TopicFilter]),
+    create=extend_schema(summary="Add a topic and try it on the stored pages"),
+    retrieve=extend_schema(summary="Show a topic"),
+    update=extend_schema(summary="Change a topic"),
+    partial_update=extend_schema(summary="Change some fields of a topic"),
+    destroy=extend_schema(summary="Delete a topic and its findings"),
+)
+class TopicViewSet(viewsets.ModelViewSet[Topic]):
+    queryset = Topic.objects.none()
+    serializer_class = TopicSerializer
+    lookup_url_kwarg = lookup_field = "id"
+    ordering = "pk"
+
+    @property
+    def user(self) -> "User":
+        return cast("User", self.request.user)
+
+    def get_queryset(self) -> QuerySet[Topic]:
+        own = self.user.topics.prefetch_related("subscriptions")
+        return self._narrowed(own) if self.action == "list" else own
+
+    def _narrowed(self, own: QuerySet[Topic]) -> QuerySet[Topic]:
+        asked = TopicFilter(data=self.request.query_params)
+        asked.is_valid(raise_exception=True)
+        if q := asked.validated_data.get("q"):
+            own = own.filter(Q(name__icontains=q) | Q(pattern__icontains=q))
+        if (public := asked.validated_data.get("public")) is not None:
+            own = own.filter(public=public)
+        if site := asked.validated_data.get("site"):
+            if not self.user.subscriptions.filter(pk=site).exists():
+                return own.none()
+            own = own.filter(Q(everywhere=True) | Q(pk__in=own.filter(subscriptions=site)))
+        return own
+
+    def perform_destroy(self, instance: Topic) -> None:
+        topics.delete_topic(instance)
+
+    @extend_schema(
+        summary="Show what a pattern would find on the stored pages, saving nothing",
+        request=TrialSerializer,
+        responses=PreviewSerializer,
+    )
+    @action(detail=False, methods=["post"])
+    def preview(self, request: Request) -> Response:
+        trial = TrialSerializer(data=request.data, context={"request": request})
+        trial.is_valid(raise_exception=True)
+        return Response(PreviewSerializer(topics.preview(self.user, **trial.validated_data)).data)
+
+
+router = SimpleRouter()
+router.register("topics", TopicViewSet, basename="api-topic")
+urlpatterns = router.urls

@@ -1,0 +1,132 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+
+import psutil
+import pytest
+
+from tests.support.programs import require
+from tests.support.serving import eventually, is_alive
+
+
+@pytest.fixture
+def redis_url(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    options = ["--port", str(port), "--bind", "127.0.0.1", "--save", ""]
+    command = [require("redis-server", "redis-server"), *options]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+        assert any("Ready to accept" in line for line in server.stdout)
+        yield f"redis://127.0.0.1:{port}/0"
+        server.terminate()
+
+
+class Errands:
+    """Jobs sent to /slow run until `gate` is set."""
+
+    def __init__(self, aigents, start, website):
+        aigents.command = [sys.executable, "-m", "tests.support.errands"]
+        self.aigents, self.worker, self.website = aigents, start, website
+        self.gate = threading.Event()
+        website["/slow"] = lambda hit, handler: self.gate.wait() and "done"
+        website["/quick"] = "done"
+
+    def send(self, *jobs):
+        pairs = [part for queue, path in jobs for part in (queue, self.website.url(path))]
+        result = self.aigents(*pairs)
+        assert result.returncode == 0, result.stderr
+
+    def pids(self, path):
+        return [int(hit.params["pid"]) for hit in self.website.hits if hit.path.startswith(path)]
+
+    def wait_for(self, path, count):
+        eventually(lambda: len(self.pids(path)) >= count)
+
+    def messages(self):
+        return list((self.aigents.folder / "queue").iterdir())
+
+
+@pytest.fixture
+def errands(aigents, start, website):
+    errands = Errands(aigents, start, website)
+    yield errands
+    errands.gate.set()
+
+
+@pytest.mark.parametrize("broker", ["files", "redis"])
+def test_crawls_run_side_by_side_and_never_hold_up_a_delivery(errands, broker, request):
+    if broker == "redis":
+        errands.aigents.env["REDIS_URL"] = request.getfixturevalue("redis_url")
+    worker = errands.worker()
+    errands.send(*[("crawl", "/slow")] * 10)
+    errands.wait_for("/slow", 2)
+    errands.send(*[("deliver", "/quick")] * 30)
+    errands.wait_for("/quick", 30)
+    assert len(errands.pids("/slow")) == 2
+    errands.gate.set()
+    errands.wait_for("/slow", 10)
+    assert worker.stop() == 0
+    assert (len(errands.pids("/slow")), len(errands.pids("/quick"))) == (10, 30)
+    assert (errands.aigents.folder / "queue").exists() == (broker == "files")
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_job_of_a_worker_that_is_stopped_runs_again(errands, number):
+    worker = errands.worker()
+    errands.send(("crawl", "/slow"))
+    errands.wait_for("/slow", 1)
+    pool_process = psutil.Process(errands.pids("/slow")[0])
+    worker.process.send_signal(number)
+    worker.process.wait(60)
+    eventually(lambda: not is_alive(pool_process))
+    assert "Traceback" not in worker.output
+    errands.gate.set()
+    errands.worker()
+    errands.wait_for("/slow", 2)
+    eventually(lambda: not errands.messages())
+
+
+def test_two_workers_never_take_the_same_message(errands):
+    errands.worker()
+    errands.worker()
+    errands.send(*[("crawl", f"/slow/{n}") for n in range(40)])
+    eventually(lambda: not errands.messages())
+    paths = [hit.path.partition("?")[0] for hit in errands.website.hits]
+    assert sorted(paths) == sorted(f"/slow/{n}" for n in range(40))
+
+
+def test_pool_outlives_failing_jobs_and_killed_processes(errands):
+    worker = errands.worker()
+    errands.send(("crawl", "/slow"), ("deliver", "/missing"), ("deliver", "/quick"))
+    errands.wait_for("/slow", 1)
+    eventually(lambda: len(errands.messages()) == 1)
+    worker.wait_for("raised unexpected.*404")
+    for busy_or_idle in worker.process.children():
+        busy_or_idle.kill()
+    errands.send(*[("deliver", "/quick")] * 5)
+    errands.wait_for("/quick", 6)
+
+
+def test_pool_is_empty_again_once_the_work_is_done(errands):
+    worker = errands.worker(SHRINK_INTERVAL="0.2")
+    for done in (6, 12):
+        errands.send(*[("deliver", "/quick")] * 6)
+        errands.wait_for("/quick", done)
+        eventually(lambda: not worker.process.children())
+    assert worker.output == ""
+
+
+def test_damaged_messages_and_abandoned_drafts_are_cleared(errands):
+    errands.send(("deliver", "/quick"))
+    folder = errands.aigents.folder / "queue"
+    for number, text in enumerate(["", '{"body": "cut o', "[]", "{}"]):
+        (folder / f"0_{number}.deliver.msg").write_text(text)
+    for name in ("old.draft", "fresh.draft"):
+        (folder / name).write_text('{"bo')
+    os.utime(folder / "old.draft", (0, 0))
+    errands.worker()
+    eventually(lambda: errands.messages() == [folder / "fresh.draft"])
+    assert len(errands.pids("/quick")) == 1

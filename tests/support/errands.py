@@ -1,0 +1,38 @@
+"""The real worker with a job of its own on each queue: `python -m tests.support.errands`.
+
+Each job requests a URL, so a test sees it start and decides when it ends. With arguments, which
+are pairs of a queue and a URL, this sends those jobs instead.
+"""
+
+import os
+import sys
+from urllib.request import ProxyHandler, build_opener
+
+from aigents_site.store import open_store
+from search.jobs import job
+
+
+def visit(url):
+    build_opener(ProxyHandler({})).open(f"{url}?pid={os.getpid()}").close()
+
+
+@job("crawl")
+def crawl(url):
+    visit(url)
+
+
+@job("deliver")
+def deliver(url):
+    visit(url)
+
+
+if __name__ == "__main__":
+    open_store()
+    if sys.argv[1:]:
+        for queue, url in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
+            {"crawl": crawl, "deliver": deliver}[queue].enqueue(url)
+    else:
+        from aigents_site.serving.worker import OnDemand, run_worker
+
+        OnDemand.interval = float(os.environ.get("SHRINK_INTERVAL", OnDemand.interval))
+        sys.exit(run_worker(["crawl", "deliver"], crawlers=2))
