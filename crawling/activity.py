@@ -24,26 +24,23 @@ STATUSES = {
 }
 
 
-def with_status(sites: QuerySet[Site]) -> QuerySet[Site]:
-    """Adds `Site.status` in SQL, as `state`, to filter and count by."""
-    return sites.annotate(
-        state=Case(
-            When(paused=True, then=Value("paused")),
-            When(source__schedule__crawl__isnull=False, then=Value("crawling")),
-            When(source__schedule__failures__gt=0, then=Value("failing")),
-            When(source__schedule__checked_at=None, then=Value("waiting")),
-            When(source__schedule__notice="", then=Value("ok")),
-            default=Value("partial"),
-        )
-    )
+# `Site.status` in SQL, to filter and count by.
+_STATUS = Case(
+    When(paused=True, then=Value("paused")),
+    When(source__schedule__crawl__isnull=False, then=Value("crawling")),
+    When(source__schedule__failures__gt=0, then=Value("failing")),
+    When(source__schedule__checked_at=None, then=Value("waiting")),
+    When(source__schedule__notice="", then=Value("ok")),
+    default=Value("partial"),
+)
 
 
 def in_status(sites: QuerySet[Site], status: str) -> QuerySet[Site]:
-    return with_status(sites).filter(Q(state=status))
+    return sites.alias(state=_STATUS).filter(state=status)
 
 
 def count_statuses(sites: QuerySet[Site]) -> dict[str, int]:
-    return dict(with_status(sites).order_by().values_list("state").annotate(Count("pk")))
+    return dict(sites.annotate(state=_STATUS).order_by().values_list("state").annotate(Count("pk")))
 
 
 def is_due(site: Site) -> bool:

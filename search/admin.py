@@ -32,10 +32,10 @@ class RefusingAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         except BadInputError as error:
             return self._refused(request, error)
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+    def response_action(self, request: HttpRequest, *args: Any, **options: Any) -> Any:
         try:
             with transaction.atomic():
-                return super().response_action(request, queryset)
+                return super().response_action(request, *args, **options)
         except BadInputError as error:
             return self._refused(request, error)
 
