@@ -67,11 +67,11 @@ def learn(
 
 
 @transaction.atomic
-def forget(source: Source, topic: str, step_id: int) -> int:
+def forget(source: Source, topic: str, step_id: str) -> int:
     """Drop the routes through a step. One is learned again if its page is later seen to match."""
     learned = source.paths.select_for_update().filter(topic=topic).first()
     steps = merge(learned.routes, topic).walk() if learned else ()
-    step = next((each for each in steps if each.id == step_id), None)
+    step = next((each for each in steps if str(each.id) == step_id), None)
     if learned is None or step is None:
         raise BadInputError("That path has changed since the page was loaded. Look again.")
     dropped = {route for each in step.walk() for route in each.ending}

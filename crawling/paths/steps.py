@@ -32,6 +32,10 @@ class Step:
     def texts(self) -> list[str]:
         return sorted({hop.text for hop in self.hops})
 
+    @property
+    def failing(self) -> int:
+        return sum(route.misses > 0 for route in self.ending)
+
     def walk(self) -> Iterator["Step"]:
         yield self
         for child in self.children:
