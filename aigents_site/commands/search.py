@@ -37,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from aigents_site.accounts.users import user_named
     from personalization.feed.finder.saving import save_search
-    from personalization.feed.finder.tiers import hit_record
+    from search.index.results import hit_record
 
     user, query = user_named(args.user), " ".join(args.query)
     results = _live(user, query, args) if args.live else _stored(user, query, args)

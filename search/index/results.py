@@ -34,3 +34,18 @@ class Results:
     suggestion: str = ""  # the query with its misspellings mended
     variables: tuple[str, ...] = ()  # of a query that is a pattern
     notice: str = ""
+
+
+def hit_record(hit: Hit) -> dict[str, object]:
+    """A hit as the API and `--json` give it."""
+    return {
+        "tier": int(hit.tier),
+        "url": hit.url,
+        "title": hit.title,
+        "snippet": hit.snippet,
+        "score": round(hit.score, 6),
+        "vars": hit.vars,
+        "parsed": hit.parsed,
+        "marks": [list(mark) for mark in hit.marks],
+        "anchor": hit.anchor,
+    }

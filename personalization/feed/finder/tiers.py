@@ -8,7 +8,7 @@ from search.index.findings import matching_findings
 from search.index.inquiry import Inquiry
 from search.index.query import checked, split_filters
 from search.index.rankers import ranker_named
-from search.index.results import Hit, Results, Tier
+from search.index.results import Results, Tier
 from search.index.searching import ranked_pages
 from search.index.values import looks_like_pattern, matching_values
 from search.models import Finding, Subscription
@@ -83,18 +83,3 @@ def checked_limit(limit: int | None, offset: int, default: int) -> int:
     if not 0 <= offset <= MAX_OFFSET:
         raise BadInputError(f"The offset must be between 0 and {MAX_OFFSET:,}.")
     return min(limit or default, MAX_LIMIT)
-
-
-def hit_record(hit: Hit) -> dict[str, object]:
-    """A hit as the API and `--json` give it."""
-    return {
-        "tier": int(hit.tier),
-        "url": hit.url,
-        "title": hit.title,
-        "snippet": hit.snippet,
-        "score": round(hit.score, 6),
-        "vars": hit.vars,
-        "parsed": hit.parsed,
-        "marks": [list(mark) for mark in hit.marks],
-        "anchor": hit.anchor,
-    }
