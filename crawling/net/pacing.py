@@ -48,7 +48,9 @@ class Pace:
         now = monotonic()
         turn, held = self._last_start + self.delay - now, self._held_until - now
         if turn <= 0 and held <= 0:
-            wait = self._ledger and await self._ledger.run(claim_turn, self.host, self.delay)
+            wait = (
+                await self._ledger.run(claim_turn, self.host, self.delay) if self._ledger else None
+            )
             if wait is None:
                 return 0
             turn, held = wait

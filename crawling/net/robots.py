@@ -90,12 +90,13 @@ class Robots:
                 max_age = RECHECK_SECONDS
             if copy is None or monotonic() - copy.fetched_at > max_age:
                 copy = self._copies[origin] = await self._copy(origin, request, max_age)
-        if isinstance(error := copy.outcome, FetchError):
+        if isinstance(copy.outcome, FetchError):
+            error = copy.outcome
             raise FetchError(str(error), error.kind, url, error.status, error.retry_after)
         return copy.outcome
 
     async def _copy(self, origin: str, request: Request, max_age: float) -> _Copy:
-        stored = self._ledger and await self._ledger.run(load_robots, origin)
+        stored = await self._ledger.run(load_robots, origin) if self._ledger else None
         if stored and stored[1] <= max_age:
             return _Copy(Rules(stored[0]), monotonic() - stored[1])
         wanted = Request(f"{origin}/robots.txt", max_bytes=MAX_BYTES, obey_robots=False)

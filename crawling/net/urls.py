@@ -23,6 +23,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 _BLANKS = "".join(map(chr, range(0x21)))
 _NO_BREAKS = str.maketrans("", "", "\t\r\n")
 _PLAIN_PATH = re.compile(r"/?(?:[\w~-][\w.~-]*+/?)++", re.ASCII)
+_PLAIN_URL = re.compile(rf"(https?)://([\w.:-]++)(/|(?=/){_PLAIN_PATH.pattern})", re.ASCII)
 _PARTS = re.compile(r"(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?([^?]*)(?:\?(.*))?", re.DOTALL)
 _AUTHORITY = re.compile(r"(?:.*@)?(\[[^\]]*\]|[^:@]*)(?::([0-9]{0,9}))?", re.DOTALL)
 _HOST_NAME = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
@@ -30,7 +31,8 @@ _ENDS_IN_NUMBER = re.compile(r"(?:^|\.)(?:[0-9]+|0x[0-9a-f]*)$")
 _NEEDS_ESCAPING = re.compile(r"%[0-9a-fA-F]{2}|[^\w.~!$&'()*+,;=:@/?\[\]|\\-]", re.ASCII)
 _UNRESERVED = re.compile(r"[\w.~-]", re.ASCII)
 _SESSION_IN_PATH = re.compile(
-    r";(?:jsessionid|phpsessid|sessionid)=[^;/]*|/\(S\([a-z0-9]{24}\)\)(?=/)", re.IGNORECASE
+    r";(?:jsessionid|phpsessid|sessionid)=[^;/]*|(?<=/)\(S\([a-z0-9]{24}\)\)(?:;[^/]*)?/",
+    re.IGNORECASE,
 )
 _NOISE_PARAMETER = re.compile(
     r"""(?: (?:utm|mtm|hsa)_\w+ | pk_(?:campaign|kwd|source|medium|content|cid)
@@ -78,9 +80,11 @@ def is_storable(url: str) -> bool:
     return len(url) <= MAX_LENGTH and url.isprintable() and url.startswith(("http://", "https://"))
 
 
+@lru_cache(maxsize=256)
 def origin_of(url: str) -> str:
     """Scheme, host and port, as in "https://example.org:8443". Empty if it is no web address."""
-    return _roots(url)[0]
+    parts = _split(url)
+    return parts[0] if parts else ""
 
 
 def host_of(url: str) -> str:
@@ -146,8 +150,10 @@ def _normalised(url: str, base: str) -> str | None:
     if parts is None:
         return None
     origin, path, query = parts
+    if ";" in path or "(" in path:
+        path = _without_dots(_SESSION_IN_PATH.sub("", path))
     kept = [pair for pair in query.split("&") if pair and not _NOISE_PARAMETER.fullmatch(pair)]
-    return _joined(origin, _without_dots(_SESSION_IN_PATH.sub("", path)), "&".join(kept))
+    return _joined(origin, path, "&".join(kept))
 
 
 def _joined(origin: str, path: str, query: str) -> str:
@@ -156,6 +162,9 @@ def _joined(origin: str, path: str, query: str) -> str:
 
 def _split(url: str, base: str = "") -> tuple[str, str, str] | None:
     """Origin, path and query."""
+    if plain := _PLAIN_URL.fullmatch(url):
+        origin = _origin(plain[1], plain[2])
+        return (origin, plain[3], "") if origin else None
     match = _PARTS.fullmatch(url.partition("#")[0].strip(_BLANKS).translate(_NO_BREAKS))
     assert match
     scheme, path, query = (match[1] or "").lower(), match[2].replace("\\", "/"), match[3]
