@@ -1,5 +1,6 @@
 """A Celery prefork worker for every declared job. Its pool is empty until there is work."""
 
+import os
 import signal
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -49,8 +50,6 @@ def run_worker(queues: Sequence[str], crawlers: int | None = None) -> int:
     signals.setup_logging.connect(lambda **_: None, weak=False)
     # The pool must not inherit a connection.
     connections.close_all()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _stop)
     worker = app.WorkController(
         pool_cls="prefork",
         queues=list(queues),
@@ -61,13 +60,23 @@ def run_worker(queues: Sequence[str], crawlers: int | None = None) -> int:
         without_mingle=True,
         without_heartbeat=True,
     )
+    _stop_on_signals(worker)
     worker.start()
     return int(worker.exitcode or 0)
 
 
-def _stop(*_: object) -> None:
+def _stop_on_signals(worker: Any) -> None:
     """Running jobs get SystemExit and are offered again: a crawl is too long to wait for."""
-    state.should_terminate = 0
+    main_process = os.getpid()
+
+    def stop(*_: object) -> None:
+        if os.getpid() != main_process:  # Just forked, and without its own handlers yet.
+            os._exit(0)
+        state.should_terminate = 0
+        worker.consumer.cancel_active_requests()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
 
 
 def _with_fresh_connections(job: Job[...]) -> Callable[..., None]:

@@ -1,0 +1,109 @@
+import re
+
+import pytest
+from django.contrib.auth import get_user
+from django.test import Client
+from rest_framework.test import APIClient
+
+from aigents_site.accounts.models import ApiToken, User
+from aigents_site.accounts.tokens import new_token
+from aigents_site.accounts.users import owner
+
+
+def api_status(key):
+    return APIClient(HTTP_AUTHORIZATION=f"Token {key}").get("/api/v1/sites/").status_code
+
+
+@pytest.fixture
+def as_owner(db):
+    client = Client()
+    client.force_login(owner())
+    return client
+
+
+def test_email_and_time_zone_are_saved_only_when_both_are_valid(signed_in, user):
+    form = {"form": "profile", "email": "ada@example.org", "time_zone": "Mars/Olympus"}
+    assert "valid choice" in signed_in.post("/settings/account/", form).text
+    assert User.objects.get(pk=user.pk).email == ""
+    signed_in.post("/settings/account/", {**form, "time_zone": "Asia/Shanghai"})
+    user.refresh_from_db()
+    assert (user.email, user.time_zone) == ("ada@example.org", "Asia/Shanghai")
+
+
+def test_changing_the_password_needs_the_old_one_and_signs_out_other_browsers(client, user):
+    user.set_password("the old one")
+    user.save()
+    elsewhere = Client()
+    for browser in (client, elsewhere):
+        browser.force_login(user)
+    form = {"form": "password", "new_password1": "a newer one", "new_password2": "a newer one"}
+    assert client.post("/settings/account/", {**form, "old_password": "guess"}).status_code == 200
+    client.post("/settings/account/", {**form, "old_password": "the old one"})
+    assert get_user(client).check_password("a newer one")
+    assert get_user(elsewhere).is_anonymous
+
+
+def test_token_is_shown_once_stored_hashed_and_dead_when_revoked(signed_in):
+    page = signed_in.post("/settings/tokens/", {"name": "<b>Phone</b>"})
+    key = re.search(r"<pre>(\w{40})</pre>", page.text)[1]
+    assert "no-store" in page["Cache-Control"]
+    assert "<b>Phone" not in page.text
+    assert "never used" in page.text
+    assert key not in str(ApiToken.objects.values().get())
+    assert api_status(key) == 200
+    listing = signed_in.get("/settings/tokens/").text
+    assert key not in listing
+    assert "never used" not in listing
+    revoke = f"/settings/tokens/{ApiToken.objects.get().pk}/revoke/"
+    signed_in.get(revoke)
+    assert api_status(key) == 200
+    signed_in.post(revoke)
+    assert api_status(key) == 401
+
+
+def test_tokens_of_others_are_out_of_reach(signed_in, other_user):
+    new_token(other_user, "Secret robot")
+    assert "Secret robot" not in signed_in.get("/settings/tokens/").text
+    revoke = f"/settings/tokens/{ApiToken.objects.get().pk}/revoke/"
+    assert signed_in.post(revoke).status_code == 404
+
+
+def test_owner_invites_a_user_who_chooses_a_password(as_owner, client):
+    page = as_owner.post("/settings/users/", {"username": "grace"})
+    link = re.search(r"<pre>(\S+)</pre>", page.text)[1]
+    client.post(link, {"new_password1": "a first one", "new_password2": "a first one"})
+    grace = get_user(client)
+    assert (grace.username, grace.is_staff) == ("grace", False)
+    assert "already exists" in as_owner.post("/settings/users/", {"username": "grace"}).text
+    again = as_owner.post("/settings/users/", {"link_for": "grace"})
+    assert f"/set-password/{grace.pk}/" in again.text
+
+
+def test_disabled_user_loses_pages_and_api_until_enabled(as_owner, signed_in, user):
+    key = new_token(user, "Script")
+    as_owner.post(f"/settings/users/{user.pk}/disable/")
+    assert (signed_in.get("/settings/account/").status_code, api_status(key)) == (302, 401)
+    as_owner.post(f"/settings/users/{user.pk}/enable/")
+    assert api_status(key) == 200
+    assert as_owner.post(f"/settings/users/{owner().pk}/disable/").status_code == 404
+
+
+def test_not_even_staff_can_hand_out_links(signed_in, user):
+    User.objects.filter(pk=user.pk).update(is_staff=True)
+    assert signed_in.post("/settings/users/", {"link_for": owner().username}).status_code == 403
+    assert signed_in.post(f"/settings/users/{owner().pk}/disable/").status_code == 403
+
+
+def test_admin_finds_and_shows_a_user_with_their_tokens(as_owner, user):
+    new_token(user, "Robot")
+    assert f"/user/{user.pk}/change/" in as_owner.get("/admin/accounts/user/?q=ada").text
+    assert "Robot" in as_owner.get(f"/admin/accounts/user/{user.pk}/change/").text
+    assert as_owner.get("/admin/accounts/user/add/").status_code == 200
+
+
+def test_token_command_prints_only_the_key_and_makes_the_account(aigents):
+    assert aigents("sites", "--user", "grace").returncode == 2
+    result = aigents("token", "--user", "grace")
+    assert re.fullmatch(r"\w{40}\n", result.stdout)
+    assert result.stderr == ""
+    assert aigents("sites", "--user", "grace").returncode == 0
