@@ -3,13 +3,13 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
-from itertools import accumulate
+from functools import lru_cache
+from itertools import accumulate, repeat
 from typing import Any, NamedTuple
 
+from search.documents import Document
 from search.text.folding import fold
 from search.text.words import is_stop_word, stems, words
-
-from search.documents import Document
 
 PASSAGE_LENGTH = 3000
 SITE, TOPIC, VALUE = "site", "topic", "value"
@@ -59,14 +59,14 @@ class Passages:
         return "\n".join(block.text for block in blocks if not block.chrome)[:PASSAGE_LENGTH]
 
 
-def keywords(text: str, language: str = "") -> list[tuple[str, str]]:
-    """Each word that tells a subject, with its stem."""
-    pairs = zip(words(text), stems(text, language), strict=True)
-    return [pair for pair in pairs if not (pair[0].isdigit() or is_stop_word(pair[0]))]
+@lru_cache(maxsize=30_000)
+def term_of(word: str, language: str) -> str:
+    """Its stem, or nothing for a word that tells no subject."""
+    return "" if word.isdigit() or is_stop_word(word) else "".join(stems(word, language))
 
 
 def terms_of(text: str, language: str = "") -> list[str]:
-    return [stem for _, stem in keywords(text[:PASSAGE_LENGTH], language)]
+    return list(filter(None, map(term_of, words(text[:PASSAGE_LENGTH]), repeat(language))))
 
 
 def weighted_terms(text: str, passage: str, titles: str, language: str) -> list[str]:

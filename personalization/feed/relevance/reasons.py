@@ -1,18 +1,20 @@
 """Says why a finding ranks where it does, by the judgement that moved it most."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from django.utils.text import Truncator
 
-from personalization.feed.relevance.profiles import keywords
+from personalization.feed.relevance.evidence import Judgement
+from personalization.feed.relevance.profiles import term_of
 from personalization.feed.relevance.reader import Reader, Voice
 from personalization.feed.relevance.space import WORD_COLUMNS, Features, word_column
 from search.models import Finding
+from search.text.words import words
 
 NOTICEABLE = 0.03
 SHOWN_WORDS = 3
+ALIKE = 0.3
 
 
 def reasons(reader: Reader, findings: Sequence[Finding], features: Features) -> list[list[str]]:
@@ -32,38 +34,47 @@ def reasons(reader: Reader, findings: Sequence[Finding], features: Features) -> 
     return told
 
 
-def _personal(own: Voice, findings: Sequence[Finding], features: Features) -> list[str]:
-    examples, told = own.taste.examples, []
+def _personal(own: Voice, findings: Sequence[Finding], features: Features) -> Iterator[str]:
+    examples = own.taste.examples
+    judged = dict(zip(examples.statements.tolist(), own.judgements, strict=True))
     for row, influence in enumerate(own.taste.influences(features)):
-        same = np.flatnonzero(examples.statements == features.statements[row])
-        strongest = int(influence.argmax() if influence.sum() > 0 else influence.argmin())
-        judgement = own.judgements[same[0] if len(same) else strongest]
-        verb = "checked" if judgement.liked else "removed"
-        if len(same):
-            told.append(f"You {verb} this.")
-            continue
-        if abs(influence.sum()) < NOTICEABLE or judgement.liked != (influence.sum() > 0):
-            told.append("Not much like anything you have checked or removed.")
-            continue
-        shared = _row(features.details, row).keys() & _row(examples.details, strongest).keys()
-        in_common = _words(findings[row], shared, _row(features.details, row))
-        if not in_common and any(column >= WORD_COLUMNS for column in shared):
-            likeness = "Shares a site, topic or value with"
-            is_alike = features.subjects[row] @ examples.subjects[strongest] > 0.3
-            opening = "Like" if is_alike else likeness
+        total = influence.sum()
+        strongest = int(influence.argmax() if total > 0 else influence.argmin())
+        judgement = own.judgements[strongest]
+        if same := judged.get(features.statements[row]):
+            yield f"You {_verb(same)} this."
+        elif abs(total) < NOTICEABLE or judgement.liked != (total > 0):
+            yield "Not much like anything you have checked or removed."
         else:
-            opening = "Like"
-        example = f"{_quoted(judgement.text)}, which you {verb}"
-        source = example if judgement.finding_id else "what you imported"
-        told.append(f"{opening} {source}{f' ({in_common})' if in_common else ''}.")
-    return told
+            mine, theirs = _row(features.details, row), _row(examples.details, strongest)
+            shared = {column: mine[column] for column in mine.keys() & theirs.keys()}
+            is_alike = features.subjects[row] @ examples.subjects[strongest] > ALIKE
+            yield _likeness(judgement, _words(findings[row], shared), shared, is_alike)
 
 
-def _words(finding: Finding, shared: set[int], weights: dict[int, float]) -> str:
+def _likeness(judgement: Judgement, in_common: str, shared: Iterable[int], is_alike: bool) -> str:
+    example = f"{_quoted(judgement.text)}, which you {_verb(judgement)}"
+    source = example if judgement.finding_id else "what you imported"
+    if in_common:
+        return f"Like {source} ({in_common})."
+    if not is_alike and any(column >= WORD_COLUMNS for column in shared):
+        return f"Shares a site, topic or value with {source}."
+    return f"Like {source}."
+
+
+def _verb(judgement: Judgement) -> str:
+    return "checked" if judgement.liked else "removed"
+
+
+def _words(finding: Finding, shared: dict[int, float]) -> str:
     """The weightiest words that the reader can see in the finding and that the example has too."""
-    pairs = keywords(f"{finding.text[:500]} {finding.title}", getattr(finding, "language", ""))
-    spelled = {word_column(stem): word for word, stem in pairs if len(word) > 1 or word > "z"}
-    columns = sorted(shared & spelled.keys(), key=lambda column: -weights[column])
+    language = getattr(finding, "language", "")
+    spelled = {
+        word_column(term): word
+        for word in words(f"{finding.text[:300]} {finding.title}")
+        if (len(word) > 1 or not word.isascii()) and (term := term_of(word, language))
+    }
+    columns = sorted(shared.keys() & spelled.keys(), key=lambda column: -shared[column])
     return ", ".join(spelled[column] for column in columns[:SHOWN_WORDS])
 
 
@@ -73,4 +84,5 @@ def _row(matrix: Any, row: int) -> dict[int, float]:
 
 
 def _quoted(text: str) -> str:
-    return f"“{Truncator(' '.join(text.split())).chars(60)}”"
+    opening = " ".join(text.partition(" · ")[0].split())
+    return f"“{opening if len(opening) <= 50 else opening[:50].rsplit(' ', 1)[0] + '…'}”"
