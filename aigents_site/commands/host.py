@@ -1,0 +1,145 @@
+"""`aigents host`: put the frame on a site, load its past visits and update what is known."""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from aigents_site import terminal
+from aigents_site.terminal import show, show_json, warn
+from search.errors import BadInputError, WorkFailedError
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+    from personalization.frame.models import Host
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    terminal.add_user_option(parser)
+    terminal.add_json_option(parser)
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+
+    def action(name: str, act: object, summary: str, *, keyed: bool) -> argparse.ArgumentParser:
+        inner = actions.add_parser(name, help=summary, description=summary)
+        terminal.add_user_option(inner)
+        terminal.add_json_option(inner)
+        for option in inner._actions:
+            option.default = argparse.SUPPRESS  # or it would undo one given before the action
+        if keyed:
+            inner.add_argument("key", metavar="KEY")
+        inner.set_defaults(act=act)
+        return inner
+
+    add = action("add", _add, "register a site and print its key and its tag", keyed=False)
+    add.add_argument("url", metavar="URL", help="its start page")
+    add.add_argument("--origin", action="append", help="another origin that serves it")
+    add.add_argument("--max-pages", type=int, metavar="N", help="read no more (default: 20000)")
+    action("list", _list, "list your hosts", keyed=False)
+    load = action("import", _import, "load past visits from access logs", keyed=True)
+    load.add_argument("logs", metavar="LOG", nargs="+", help="a file, or - for standard input")
+    update = action("update", _update, "crawl if need be, then update and wait", keyed=True)
+    crawl = update.add_mutually_exclusive_group()
+    crawl.add_argument("--full", action="store_true", help="crawl every page, with no sample first")
+    crawl.add_argument("--no-crawl", action="store_true", help="learn from the stored pages")
+    action("remove", _remove, "delete a host with its visits and banners", keyed=True)
+
+
+def run(args: argparse.Namespace) -> None:
+    from aigents_site.accounts.users import user_named
+
+    args.act(user_named(args.user), args)
+
+
+def _add(user: "User", args: argparse.Namespace) -> None:
+    from personalization.frame.hosts import add_host
+
+    given = {"origins": args.origin, "max_pages": args.max_pages}
+    host = add_host(user, args.url, **{k: v for k, v in given.items() if v is not None})
+    if args.json:
+        show_json(_record(host))
+    else:
+        show(f"Key: {host.key}\nTag: {host.tag}")
+        warn(f"Paste the tag into the site's pages, then run: aigents host update {host.key}")
+
+
+def _list(user: "User", args: argparse.Namespace) -> None:
+    from personalization.frame.hosts import hosts_of
+
+    for host in hosts_of(user):
+        if args.json:
+            show_json(_record(host))
+        else:
+            show(f"{host.key}  {host.url}")
+
+
+def _import(user: "User", args: argparse.Namespace) -> None:
+    from personalization.frame.hosts import host_with_key
+    from personalization.frame.logs.importing import import_log
+
+    host, problems = host_with_key(user, args.key), []
+    for name in args.logs:
+        try:
+            with _opened(name) as file:
+                imported = import_log(host, file, name)
+        except BadInputError as error:
+            problems.append(str(error))
+            continue
+        if imported.log.first_unreadable:
+            warn(f"{name}: not every line could be read. See {imported.log.first_unreadable}")
+        if args.json:
+            show_json({"file": name, **imported.record()})
+        else:
+            show(f"{name}: {imported}" if len(args.logs) > 1 else str(imported))
+    if problems:
+        raise BadInputError(" ".join(problems))
+
+
+def _update(user: "User", args: argparse.Namespace) -> None:
+    from personalization.frame.freshness import refresh
+    from personalization.frame.hosts import host_with_key, pages_of
+    from personalization.frame.updates.mail import tell_owner
+    from personalization.frame.updates.runner import update_now
+
+    host = host_with_key(user, args.key)
+    with terminal.progress_bar() as progress:
+        notice = "" if args.no_crawl else refresh(host, progress, force=args.full)
+        update = update_now(host, progress)
+    if notice:
+        warn(notice)
+    for untold in host.updates.exclude(mail_due_at=None):
+        tell_owner(untold.pk)
+    if update.error:
+        raise WorkFailedError(f"The update was cancelled; visitors see no change. {update.error}")
+    pages, visits = pages_of(host).count(), host.visits.count()
+    if args.json:
+        show_json({"key": host.key, "pages": pages, "visits": visits, "steps": update.outcomes})
+    else:
+        show(f"Pages: {pages:,}. Visits: {visits:,}. {list(update.messages.all())[-1].content}")
+
+
+def _remove(user: "User", args: argparse.Namespace) -> None:
+    from personalization.frame.hosts import host_with_key, remove_host
+
+    remove_host(host_with_key(user, args.key))
+
+
+def _record(host: "Host") -> dict[str, object]:
+    return {"key": host.key, "tag": host.tag, "url": host.url}
+
+
+@contextmanager
+def _opened(name: str) -> Iterator[IO[bytes]]:
+    """A pipe is copied to a file first, since a log's first bytes are read twice."""
+    try:
+        file = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise BadInputError(f"{name}: {error.strerror}.") from None
+    with file, tempfile.TemporaryFile() as copy:
+        if not file.seekable():
+            shutil.copyfileobj(file, copy)
+            copy.seek(0)
+        yield file if file.seekable() else copy

@@ -1,0 +1,1 @@
+"""Banners: their contracts, their pictures and the choice among them."""

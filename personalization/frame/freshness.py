@@ -1,0 +1,117 @@
+"""Whether the host needs a crawl: a random sample of its pages tells how much has changed."""
+
+import random
+from collections import Counter
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from django.conf import settings
+from django.utils import timezone
+
+from crawling.net.fetcher import fetch_now
+from crawling.net.messages import FetchError, Request
+from crawling.net.urls import origin_of
+from crawling.runner import crawl_now
+from crawling.translators import TranslationError, translate
+from personalization.frame.hosts import pages_of, site_of
+from personalization.frame.models import Host
+from personalization.frame.paths import PathIndex, exclusion, path_of
+from search.errors import WorkFailedError
+from search.models import Page
+from search.news.additions import really_differs
+from search.pages import PageStore
+
+SAMPLE_SIZE = 40
+CHANGED_ENOUGH = 0.05
+# A crawl that takes less is simply done, with no sample first.
+CHEAP_SECONDS = 120
+SECONDS_FOR_A_PAGE = 0.005
+# What one visitor alone has read may be a private link, which must not become public.
+LEAST_VISITS = 3
+MAX_VISITS = 100_000
+MAX_NEW_ADDRESSES = 10_000
+
+Verdict = Literal["same", "changed", "gone", "unknown"]
+
+
+class Sample(NamedTuple):
+    changed_share: float | None  # None if no page answered
+    urgent: bool  # a page is gone, or the start page, where new ones appear, has changed
+
+    @property
+    def calls_for_crawl(self) -> bool:
+        return self.urgent or (self.changed_share or 0) >= CHANGED_ENOUGH
+
+
+def refresh(host: Host, progress: Callable[[str, int, int], None], *, force: bool = False) -> str:
+    """Crawl here and now if there is reason to. Returns what the owner should be warned of."""
+    pages = pages_of(host).count()
+    cheap = pages * (settings.HOST_DELAY + SECONDS_FOR_A_PAGE) < CHEAP_SECONDS
+    if not (force or cheap or needs_crawl(host)):
+        return ""
+    # On a new host the crawl goes first: it gives the pages their true depth.
+    if pages:
+        note_visited_pages(host)
+    crawl = crawl_now(site_of(host), full=True, progress=progress)
+    if not pages and not crawl.error and note_visited_pages(host):
+        crawl = crawl_now(site_of(host), full=True, progress=progress)
+    if not pages_of(host).exists():
+        raise WorkFailedError(crawl.error or f"{host.url} has no page that can be read.")
+    return f"{crawl.error} The stored pages are used." if crawl.error else crawl.notice
+
+
+def needs_crawl(host: Host) -> bool:
+    site = site_of(host)
+    unfinished = not site.baselined or site.schedule.running
+    return bool(note_visited_pages(host)) or unfinished or take_sample(host).calls_for_crawl
+
+
+def take_sample(host: Host) -> Sample:
+    """The pages are only looked at. Storing them is left to the crawl, which follows new links."""
+    pages = pages_of(host)
+    ids = list(pages.values_list("pk", flat=True))
+    drawn = pages.filter(pk__in=random.sample(ids, min(SAMPLE_SIZE, len(ids))))
+    verdicts = Counter(map(_compare, list(drawn)))
+    answered = verdicts.total() - verdicts["unknown"]
+    share = (answered - verdicts["same"]) / answered if answered else None
+    Host.objects.filter(pk=host.pk).update(sampled_at=timezone.now(), changed_share=share)
+    start = pages.order_by("depth", "pk").first()
+    return Sample(share, bool(verdicts["gone"] or (start and _compare(start) == "changed")))
+
+
+def note_visited_pages(host: Host) -> int:
+    """Tell the crawler of pages that were visited or pinned and that no link leads to."""
+    site = site_of(host)
+    stored = Page.objects.filter(source=site.source_id).values_list("url", flat=True)
+    known = PathIndex(map(path_of, stored))
+    visits: Counter[str] = Counter(dict.fromkeys(host.pinned, MAX_VISITS))
+    newest = host.visits.order_by("-started_at").values_list("trail", "token")[:MAX_VISITS]
+    for trail, token in newest.iterator():
+        # A log shows that the server has the page. The tag's word for it is anyone's.
+        visits.update({p: 1 if token or "?" in p else LEAST_VISITS for p in set(trail.split())})
+    start = pages_of(host).order_by("depth", "pk").values_list("url", flat=True).first() or host.url
+    folder = path_of(host.url).partition("?")[0].rpartition("/")[0] + "/"
+    is_excluded = exclusion(host.excluded)
+    new = [
+        (origin_of(start) + path, 1)
+        for path, count in visits.most_common()
+        if count >= LEAST_VISITS and path.startswith(folder)
+        if known.find(path) is None and not is_excluded(path)
+    ][:MAX_NEW_ADDRESSES]
+    PageStore(site.source).note_unread(new)
+    return len(new)
+
+
+def _compare(page: Page) -> Verdict:
+    try:
+        response = fetch_now(Request(page.url, etag=page.etag, last_modified=page.last_modified))
+        if response.url != page.url:
+            return "gone"
+        if response.status == 304:
+            return "same"
+        document = translate(response.body, response.url, response.content_type)
+    except FetchError as error:
+        return "gone" if error.status in (404, 410) else "unknown"
+    except TranslationError:
+        return "unknown"
+    return "changed" if really_differs(page.document, document) else "same"

@@ -1,0 +1,1 @@
+"""Past visits from access logs."""

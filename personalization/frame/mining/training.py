@@ -1,0 +1,120 @@
+"""Learns the blend from past visits: the page that came next should beat the other candidates.
+
+A visit's signals come from usage that was mined without it, or the blend would learn that the
+transitions are never wrong. The loss is the softmax cross-entropy of the next page, lowered by
+Adam from the prior weights for as long as it falls on visits that were held out.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from personalization.frame.mining.blend import Blend
+from personalization.frame.mining.signals import Evidence
+from personalization.frame.mining.tables import Floats, Visit
+from personalization.frame.mining.usage import mine_patterns, mine_rules, mine_transitions
+
+FOLDS = 5
+MIN_STEPS = 200
+MAX_STEPS = 30_000
+MAX_STEPS_OF_A_VISIT = 20
+BATCH = 128
+EPOCHS = 5
+RATE = 0.02
+
+
+class Step(NamedTuple):
+    signals: Floats  # of each candidate
+    taken: int  # which of them came next; -1 for none
+
+
+def steps_of(visit: Visit) -> Iterator[tuple[Visit, int]]:
+    """The visit so far and the next page, wherever that page is new to the visit."""
+    for at in range(1, len(visit)):
+        if visit[at] not in visit[:at]:
+            yield visit[:at], visit[at]
+
+
+def learn_blend(
+    evidence: Evidence, visits: Sequence[Visit], check: Callable[[], None] = lambda: None
+) -> Blend:
+    """`check` is called now and then, and stops the work by raising."""
+    folds = []
+    for fold in range(FOLDS):
+        check()
+        folds.append(_steps_of_fold(evidence, visits, fold))
+    held_out = folds[0][::2]
+    examples = [step for fold in [folds[0][1::2], *folds[1:]] for step in fold if step.taken >= 0]
+    if len(examples) < MIN_STEPS:
+        return Blend.prior()
+    blend = _fit(examples, [step for step in held_out if step.taken >= 0], check)
+    return replace(blend, tried_on=len(held_out), hit_rate=_hit_rate(blend, held_out))
+
+
+def _steps_of_fold(evidence: Evidence, visits: Sequence[Visit], fold: int) -> list[Step]:
+    others = [visit for number, visit in enumerate(visits) if number % FOLDS != fold]
+    unaware = replace(
+        evidence,
+        transitions=mine_transitions(others, evidence.structure),
+        rules=mine_rules(others, evidence.size),
+        patterns=mine_patterns(others, evidence.concepts),
+    )
+    steps: list[Step] = []
+    for visit in reversed(visits[fold::FOLDS]):
+        for so_far, following in steps_of(visit[: MAX_STEPS_OF_A_VISIT + 1]):
+            pages, signals = unaware.weigh(so_far)
+            taken = np.flatnonzero(pages == following)
+            steps.append(Step(signals.astype(np.float16), int(taken[0]) if len(taken) else -1))
+        if len(steps) >= MAX_STEPS / FOLDS:
+            break
+    return steps
+
+
+def _fit(examples: list[Step], held_out: list[Step], check: Callable[[], None]) -> Blend:
+    best = Blend.prior()
+    least_loss = _loss_and_slopes(best, held_out)[0] if held_out else np.inf
+    values = [best.weights, best.hidden, best.biases, best.outputs]
+    means, squares = [0.0] * len(values), [0.0] * len(values)
+    random, updates = np.random.default_rng(0), 0
+    for epoch in range(EPOCHS):
+        check()
+        order = random.permutation(len(examples))
+        for batch in np.array_split(order, max(8, len(order) // BATCH)):
+            _, slopes = _loss_and_slopes(Blend(*values), [examples[at] for at in batch])
+            updates += 1
+            rate = RATE * (1 - epoch / EPOCHS) * (1 - 0.999**updates) ** 0.5 / (1 - 0.9**updates)
+            for at, slope in enumerate(slopes):
+                means[at] = 0.9 * means[at] + 0.1 * slope
+                squares[at] = 0.999 * squares[at] + 0.001 * slope**2
+                values[at] = values[at] - rate * means[at] / (squares[at] ** 0.5 + 1e-8)
+        loss = _loss_and_slopes(Blend(*values), held_out or examples)[0]
+        if loss < least_loss:
+            best, least_loss = Blend(*values), loss
+    return best
+
+
+def _loss_and_slopes(blend: Blend, steps: list[Step]) -> tuple[float, list[Floats]]:
+    """The mean loss, and its gradient for each of the blend's arrays."""
+    signals = np.concatenate([step.signals for step in steps], dtype=np.float32)
+    sizes = [len(step.signals) for step in steps]
+    starts = np.cumsum([0, *sizes[:-1]])
+    taken = starts + [step.taken for step in steps]
+    active = np.maximum(signals @ blend.hidden + blend.biases, 0)
+    scores = signals @ blend.weights + active @ blend.outputs
+    odds = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes))
+    errors = odds / np.repeat(np.add.reduceat(odds, starts), sizes)
+    loss = float(-np.log(errors[taken] + 1e-12).mean())
+    errors[taken] -= 1
+    errors /= len(steps)
+    behind = np.outer(errors, blend.outputs) * (active > 0)
+    return loss, [errors @ signals, signals.T @ behind, behind.sum(axis=0), errors @ active]
+
+
+def _hit_rate(blend: Blend, steps: list[Step]) -> float:
+    def hit(step: Step) -> bool:
+        scores = blend.scores(step.signals)
+        return step.taken >= 0 and int((scores > scores[step.taken]).sum()) < 5
+
+    return round(sum(map(hit, steps)) / max(len(steps), 1), 4)

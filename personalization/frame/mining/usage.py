@@ -1,0 +1,151 @@
+"""What past visits say: transitions from page to page, association rules and usage patterns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from personalization.frame.mining.clusters import cluster, cluster_count
+from personalization.frame.mining.concepts import ConceptSpace
+from personalization.frame.mining.structure import Structure
+from personalization.frame.mining.tables import Floats, Ints, Mined, Rows, Visit, largest
+from search.latent import unit
+
+# A page weighs this much of the one read after it.
+RECENCY = 0.7
+MEMORY = 8
+MAX_FOLLOWERS = 100
+MAX_PATTERNS = 64
+PATTERN_PAGES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class History(Mined):
+    """Past visits, the oldest first."""
+
+    starts: Ints
+    pages: Ints
+
+    @classmethod
+    def of(cls, visits: Sequence[Visit]) -> "History":
+        pages = np.array([page for visit in visits for page in visit], np.int32)
+        return cls(np.cumsum([0, *map(len, visits)]), pages)
+
+    def visits(self) -> list[Visit]:
+        return [self.pages[start:end].tolist() for start, end in pairwise(self.starts)]
+
+
+@dataclass(frozen=True, eq=False)
+class Transitions(Mined):
+    next_pages: Rows  # how often each page came straight after this one
+    pairs: Ints  # sorted: first * pages + second, for each two pages that were read in a row
+    after_pair: Rows  # how often each page came straight after each of those pairs
+    later_pages: Rows  # how often each page came two or more steps after this one, by recency
+    departures: Floats
+    arrivals: Floats
+    offers: Floats  # how often a visitor left a page that links to this one
+
+
+@dataclass(frozen=True, eq=False)
+class Rules(Mined):
+    """Visits that hold one page also hold another."""
+
+    visits: int
+    visits_with: Floats
+    together: Rows
+
+    def strongest(self, count: int, least_visits: int = 2) -> list["Rule"]:
+        """Those with the most visits beyond what chance would give (the leverage)."""
+        first = np.repeat(np.arange(len(self.visits_with)), np.diff(self.together.starts))
+        _, second, both = self.together
+        chance = self.visits_with[first] * self.visits_with[second] / max(self.visits, 1)
+        # Of a rule and its converse, the one with more confidence.
+        one_way = (self.visits_with[first] - self.visits_with[second]) * 2 < np.sign(second - first)
+        kept = np.flatnonzero(one_way & (both >= least_visits) & (both > chance))
+        return [
+            Rule(
+                int(first[at]),
+                int(second[at]),
+                support=float(both[at] / self.visits),
+                confidence=float(both[at] / self.visits_with[first[at]]),
+                lift=float(both[at] / chance[at]),
+            )
+            for at in kept[largest((both - chance)[kept], count)]
+        ]
+
+
+class Rule(NamedTuple):
+    first: int
+    second: int
+    support: float
+    confidence: float
+    lift: float
+
+
+@dataclass(frozen=True, eq=False)
+class UsagePatterns(Mined):
+    """Clusters of past visits."""
+
+    centres: Floats  # over the concepts
+    pages: Rows  # each pattern's mean visit over the pages
+    sizes: Ints
+
+
+def mine_transitions(visits: Sequence[Visit], structure: Structure) -> Transitions:
+    size = len(structure.paths)
+    history = History.of(visits)
+    pages = history.pages.astype(np.int64)
+    place = np.arange(len(pages)) - np.repeat(history.starts[:-1], np.diff(history.starts))
+
+    def apart(steps: int) -> Any:
+        at = np.flatnonzero(place >= steps)
+        return _counts(pages[at - steps], pages[at], (size, size))
+
+    third = np.flatnonzero(place >= 2)
+    pairs, pair_of = np.unique(pages[third - 2] * size + pages[third - 1], return_inverse=True)
+    straight = apart(1)
+    later = sum(apart(steps) * RECENCY ** (steps - 2) for steps in range(2, MEMORY))
+    departures = straight.sum(axis=1)
+    return Transitions(
+        next_pages=Rows.strongest(straight, MAX_FOLLOWERS),
+        pairs=pairs,
+        after_pair=Rows.strongest(_counts(pair_of, pages[third], (len(pairs), size)), 20),
+        later_pages=Rows.strongest(later, MAX_FOLLOWERS),
+        departures=departures,
+        arrivals=straight.sum(axis=0),
+        offers=structure.links.matrix(size).sign().T @ departures,
+    )
+
+
+def mine_rules(visits: Sequence[Visit], size: int) -> Rules:
+    holds = _session_vectors([visit[:50] for visit in visits], size).sign()
+    together = (holds.T @ holds).tocoo()
+    together.data[together.row == together.col] = 0
+    return Rules(len(visits), holds.sum(axis=0), Rows.strongest(together, MAX_FOLLOWERS))
+
+
+def mine_patterns(visits: Sequence[Visit], concepts: ConceptSpace) -> UsagePatterns:
+    sessions = _session_vectors(visits, len(concepts.vectors))
+    count = cluster_count(len(visits) // 2, MAX_PATTERNS)
+    centres, pattern_of = cluster(unit(sessions @ concepts.vectors), count)
+    members = _counts(pattern_of, np.arange(len(visits)), (len(centres), len(visits)))
+    sizes = np.bincount(pattern_of, minlength=len(centres))
+    means = (members @ sessions) / np.maximum(sizes, 1)[:, None]
+    return UsagePatterns(centres, Rows.strongest(means, PATTERN_PAGES), sizes)
+
+
+def _session_vectors(visits: Sequence[Visit], size: int) -> Any:
+    """Each visit as a vector over the pages, with recent pages weighing more."""
+    history = History.of(visits)
+    owner = np.repeat(np.arange(len(visits)), np.diff(history.starts))
+    age = history.starts[1:][owner] - 1 - np.arange(len(owner))
+    return _counts(owner, history.pages, (len(visits), size), RECENCY ** np.minimum(age, 50))
+
+
+def _counts(rows: Ints, columns: Ints, shape: tuple[int, int], weights: Any = 1) -> Any:
+    from scipy.sparse import csr_array
+
+    values = np.broadcast_to(weights, len(rows)).astype(np.float32)
+    return csr_array((values, (rows, columns)), shape=shape)

@@ -1,0 +1,48 @@
+"""A generation put to use: links for a visit, and how well each banner fits it."""
+
+from collections.abc import Iterable, Sequence, Set
+from itertools import groupby
+
+import numpy as np
+
+from personalization.frame.knowledge import BannerSubjects, Knowledge
+from personalization.frame.mining.blend import Blend, recommend
+from personalization.frame.models import Banner, Host
+
+
+class Adviser:
+    def __init__(
+        self, host: Host, offered: Set[str], banners: Iterable[Banner], before: "Adviser | None"
+    ) -> None:
+        """The arrays of `before` are kept if only settings or banners have changed."""
+        self._parts = host.parts
+        same = before is not None and before._parts == self._parts
+        self._known: Knowledge = before._known if before and same else Knowledge(self._parts)
+        self._evidence, self._blend = self._known.evidence, self._known[Blend]
+        self._structure = self._evidence.structure
+        self._allowed = np.array([path in offered for path in self._structure.paths])
+        learned = self._known[BannerSubjects]
+        subjects = dict(zip(map(tuple, learned.banners), learned.vectors, strict=True))
+        self._subjects = {}
+        for banner in banners:
+            # One that is newer than the generation is taken to be about its target page.
+            page = self._structure.index.find(host.own_path(banner.target_url))
+            fallback = None if page is None else self._evidence.likeness.vectors[page]
+            if (subject := subjects.get((banner.pk, banner.target_url), fallback)) is not None:
+                self._subjects[banner.pk] = subject
+        # The first answer builds the tables that are derived from the stored ones.
+        self.links(self._structure.paths[:1], 1)
+
+    def links(self, trail: Sequence[str], count: int) -> list[tuple[str, str]]:
+        if count <= 0:
+            return []
+        pages = recommend(self._evidence, self._blend, self._visit(trail), count, self._allowed)
+        return [(self._structure.paths[page], self._structure.titles[page]) for page in pages]
+
+    def similarities(self, trail: Sequence[str], banners: Iterable[int]) -> dict[int, float]:
+        subject = self._evidence.subject(self._visit(trail))
+        return {pk: float(self._subjects[pk] @ subject) for pk in banners if pk in self._subjects}
+
+    def _visit(self, trail: Sequence[str]) -> list[int]:
+        pages = (page for page in map(self._structure.index.find, trail) if page is not None)
+        return [page for page, _ in groupby(pages)]

@@ -1,0 +1,133 @@
+"""What every call from a host's page goes through: its origin, its rate, its body, its privacy."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils import timezone
+from django.views.decorators.csrf import csrf_exempt
+
+from personalization.frame.robots import is_crawler
+from personalization.frame.serving import ledger
+from personalization.frame.serving.limits import BY_ADDRESS, BY_VISIT
+from personalization.frame.serving.snapshots import Snapshot, snapshot_of
+from search.errors import BadInputError
+from search.requests import client_address
+
+MAX_BODY = 32_000
+_PREFLIGHT = {
+    "Access-Control-Allow-Methods": "POST",
+    "Access-Control-Allow-Headers": "Content-Type",
+    "Access-Control-Max-Age": "86400",
+}
+
+Answer = dict[str, Any]
+
+
+class RefusalError(Exception):
+    def __init__(self, status: int, detail: str) -> None:
+        self.status, self.detail = status, detail
+
+
+@dataclass(frozen=True)
+class Call:
+    request: HttpRequest
+    snapshot: Snapshot
+    session: ledger.Session | None
+    body: dict[str, Any]
+    now: datetime
+
+    @property
+    def recorded(self) -> bool:
+        """Not for a visitor who asks for privacy, nor for a robot or the owner's preview."""
+        sent = self.request.META
+        return not (
+            "1" in (sent.get("HTTP_SEC_GPC"), sent.get("HTTP_DNT"))
+            or self.body.get("private")
+            or "preview" in self.body
+            or is_crawler(sent.get("HTTP_USER_AGENT", ""))
+        )
+
+    def text(self, name: str) -> str:
+        return _text(self.body, name)
+
+    def page(self) -> str:
+        """The path of the body's `url`."""
+        if path := self.snapshot.host.own_path(self.text("url")):
+            return path
+        raise BadInputError(f"url must be the address of a page of {self.snapshot.host.origin}.")
+
+
+def from_host(view: Callable[[Call], Answer]) -> Callable[[HttpRequest, str], HttpResponse]:
+    @login_not_required
+    @csrf_exempt
+    @wraps(view)
+    def answer(request: HttpRequest, key: str) -> HttpResponse:
+        headers = {"Cache-Control": "no-store", "Vary": "Origin"}
+        try:
+            call = _admit(request, key, headers)
+            if request.method == "OPTIONS":
+                return HttpResponse(status=204, headers=headers | _PREFLIGHT)
+            return JsonResponse(view(call), headers=headers)
+        except BadInputError as error:
+            return JsonResponse({"detail": str(error)}, status=400, headers=headers)
+        except RefusalError as error:
+            return JsonResponse({"detail": error.detail}, status=error.status, headers=headers)
+
+    return answer
+
+
+def _admit(request: HttpRequest, key: str, headers: dict[str, str]) -> Call:
+    if request.method not in ("POST", "OPTIONS"):
+        headers["Allow"] = "POST, OPTIONS"
+        raise RefusalError(405, "Send JSON by POST.")
+    now, body = timezone.now(), _body(request) if request.method == "POST" else {}
+    found = ledger.look_up(key, _text(body, "session"), now)
+    if found is None:
+        raise RefusalError(404, "No host has this key.")
+    snapshot, session = snapshot_of(key, found[0]), found[1]
+    # Browsers always name the origin of a POST. A client that names none embeds nothing.
+    if (origin := request.META.get("HTTP_ORIGIN")) is not None:
+        if origin not in snapshot.host.own_origins and not _is_preview(request, origin, body):
+            raise RefusalError(403, "This origin is not one of the host's. Its owner can add it.")
+        headers["Access-Control-Allow-Origin"] = origin
+    if settings.RATE_LIMITS:
+        clock = time.monotonic()
+        admitted = BY_ADDRESS.admit((key, hash(client_address(request))), clock)
+        if not admitted or (session and not BY_VISIT.admit(session.token, clock)):
+            headers["Retry-After"] = "10"
+            raise RefusalError(429, "Too many requests.")
+    return Call(request, snapshot, session, body, now)
+
+
+def _is_preview(request: HttpRequest, origin: str, body: dict[str, Any]) -> bool:
+    ours = (settings.PUBLIC_URL, f"{request.scheme}://{request.get_host()}")
+    return "preview" in body and origin in ours
+
+
+def _body(request: HttpRequest) -> dict[str, Any]:
+    """JSON of any content type, since the tag sends it as plain text to save a preflight."""
+    sent = request.read(MAX_BODY + 1)
+    if len(sent) > MAX_BODY:
+        raise RefusalError(413, f"The body is larger than {MAX_BODY:,} bytes.")
+    try:
+        body = json.loads(sent)
+    except (ValueError, RecursionError):
+        body = None
+    if not isinstance(body, dict):
+        raise BadInputError("The body must be a JSON object.")
+    return body
+
+
+def _text(body: dict[str, Any], name: str) -> str:
+    value = body.get(name)
+    if value is not None and not isinstance(value, str):
+        raise BadInputError(f"{name} must be text.")
+    return (value or "").replace("\0", "").encode(errors="replace").decode()

@@ -1,0 +1,86 @@
+"""What a web process holds in memory for a host: read once for each revision of the host."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from personalization.frame.banners.choice import Contract
+from personalization.frame.hosts import pages_of
+from personalization.frame.models import Banner, Host
+from personalization.frame.paths import PathIndex, exclusion, loose, path_of
+
+if TYPE_CHECKING:
+    from personalization.frame.serving.adviser import Adviser
+
+MAX_HOSTS = 32
+DEFAULT_LINKS = 60
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    host: Host
+    titles: dict[str, str]  # of every page that may be offered, by path
+    pinned: list[str]
+    banners: dict[int, Banner]
+    contracts: list[Contract]
+    adviser: "Adviser | None"
+
+    def links(self, trail: Sequence[str]) -> list[tuple[str, str]]:
+        """Paths and titles: the pinned ones, then the learned ones or else the topmost pages."""
+        count, fixed = self.host.link_count, self.pinned
+        if self.adviser is None:
+            fixed = fixed + list(self.titles)[:DEFAULT_LINKS]
+        if fixed:
+            seen = {loose(path) for path in trail}
+            seen |= {loose(path.partition("?")[0]) for path in trail if path not in self.titles}
+            fixed = list({loose(path): path for path in fixed if loose(path) not in seen}.values())
+        links = [(path, self.titles[path]) for path in fixed]
+        if self.adviser:
+            links += self.adviser.links(trail, count - len(links))
+        return links[:count]
+
+
+_snapshots: dict[str, Snapshot] = {}
+_loading = threading.Lock()
+
+
+def snapshot_of(key: str, revision: int) -> Snapshot:
+    """While one thread loads a new revision, the others go on answering from the old one."""
+    held = _snapshots.get(key)
+    if held and held.host.revision == revision:
+        return held
+    if not _loading.acquire(blocking=held is None) and held:
+        return held
+    try:
+        held = _snapshots.get(key)
+        if held is None or held.host.revision != revision:
+            held = _snapshots[key] = _load(key, held)
+            if len(_snapshots) > MAX_HOSTS:
+                del _snapshots[next(other for other in _snapshots if other != key)]
+        return held
+    finally:
+        _loading.release()
+
+
+def _load(key: str, before: Snapshot | None) -> Snapshot:
+    host = Host.objects.select_related("generation").get(key=key)
+    is_excluded = exclusion(host.excluded)
+    rows = pages_of(host).order_by("depth", "pk").values_list("url", "title")
+    titles = {path_of(url): title or url for url, title in rows} or {path_of(host.url): "Home"}
+    titles = {path: title for path, title in titles.items() if not is_excluded(path)}
+    paths, index = list(titles), PathIndex(titles if host.pinned else ())
+    pinned = [paths[page] for page in map(index.find, host.pinned) if page is not None]
+    stored = host.banners.defer("image").order_by("pk")
+    banners = {banner.pk: banner for banner in stored if banner.status in ("running", "scheduled")}
+    contracts = [
+        Contract(banner.pk, banner.exposures, banner.starts_at or banner.created_at, banner.ends_at)
+        for banner in banners.values()
+    ]
+    adviser = None
+    if host.parts:
+        from personalization.frame.serving.adviser import Adviser
+
+        offered = titles.keys() - set(pinned)
+        adviser = Adviser(host, offered, banners.values(), before and before.adviser)
+    return Snapshot(host, titles, pinned, banners, contracts, adviser)

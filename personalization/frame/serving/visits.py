@@ -1,0 +1,50 @@
+"""One page view: note it, and choose its links and its banner."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from personalization.frame.banners.choice import eligible, rank
+from personalization.frame.models import MAX_VISIT_PAGES
+from personalization.frame.serving import ledger
+from personalization.frame.serving.ledger import Session
+from personalization.frame.serving.snapshots import Snapshot
+
+
+class View(NamedTuple):
+    token: str | None
+    trail: list[str]
+    banner_id: int | None
+
+
+def record_view(
+    snapshot: Snapshot, session: Session | None, path: str, now: datetime, *, banner: bool = True
+) -> View:
+    trail = session.trail.split() if session else []
+    if len(trail) >= MAX_VISIT_PAGES:
+        session, trail = None, []
+    reloaded = trail[-1:] == [path]
+    trail += [] if reloaded else [path]
+    seen = list(map(int, session.banners.split())) if session else []
+    ranked = rank_banners(snapshot, trail, seen, now) if banner else []
+    chosen = next((pk for pk in ranked if ledger.claim_exposure(pk, now)), None)
+    shown = f"{chosen} " if chosen else ""
+    if session is None:
+        return View(ledger.start_session(snapshot.host.pk, path, shown, now), trail, chosen)
+    step = "" if reloaded else f" {path}"
+    if not ledger.extend_session(session, step, shown, now) and chosen:
+        ledger.refund_exposure(chosen)
+        ledger.extend_session(session, step, "", now)
+        chosen = None
+    return View(session.token, trail, chosen)
+
+
+def rank_banners(
+    snapshot: Snapshot, trail: Sequence[str], seen: Sequence[int], now: datetime
+) -> list[int]:
+    contracts = eligible(snapshot.contracts, seen, snapshot.host.banner_memory, now)
+    if not contracts:
+        return []
+    adviser = snapshot.adviser if len(contracts) > 1 else None
+    similarity = adviser.similarities(trail, (c.id for c in contracts)) if adviser else {}
+    return rank(contracts, ledger.exposures_so_far(snapshot.host.pk), similarity, now)
