@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from django.conf import settings
 from django.utils import timezone
 
+from crawling.models import Crawl
 from crawling.net.fetcher import fetch_now
 from crawling.net.messages import FetchError, Request
 from crawling.net.urls import origin_of
@@ -45,6 +46,10 @@ class Sample(NamedTuple):
 
 def refresh(host: Host, progress: Callable[[str, int, int], None], *, force: bool = False) -> str:
     """Crawl here and now if there is reason to. Returns what the owner should be warned of."""
+
+    def report(crawl: Crawl) -> None:
+        progress("crawl", crawl.requests, crawl.requests + crawl.waiting)
+
     pages = pages_of(host).count()
     cheap = pages * (settings.HOST_DELAY + SECONDS_FOR_A_PAGE) < CHEAP_SECONDS
     if not (force or cheap or needs_crawl(host)):
@@ -52,9 +57,9 @@ def refresh(host: Host, progress: Callable[[str, int, int], None], *, force: boo
     # On a new host the crawl goes first: it gives the pages their true depth.
     if pages:
         note_visited_pages(host)
-    crawl = crawl_now(site_of(host), full=True, progress=progress)
+    crawl = crawl_now(site_of(host), full=True, progress=report)
     if not pages and not crawl.error and note_visited_pages(host):
-        crawl = crawl_now(site_of(host), full=True, progress=progress)
+        crawl = crawl_now(site_of(host), full=True, progress=report)
     if not pages_of(host).exists():
         raise WorkFailedError(crawl.error or f"{host.url} has no page that can be read.")
     return f"{crawl.error} The stored pages are used." if crawl.error else crawl.notice

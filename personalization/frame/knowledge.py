@@ -76,3 +76,11 @@ class Knowledge:
             self[Rules],
             self[UsagePatterns],
         )
+
+    @property
+    def names(self) -> ConceptNames:
+        return self[ConceptNames]
+
+    @property
+    def blend(self) -> Blend:
+        return self[Blend]

@@ -9,6 +9,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.utils import timezone
 
+from crawling.images.links import image_path
 from crawling.models import Site
 from crawling.net.urls import normalise, origin_of
 from personalization.frame.paths import path_of
@@ -125,6 +126,10 @@ class Host(models.Model):
         current = self.generation
         return current.parts if current and current.layout == Generation.LAYOUT else {}
 
+    @property
+    def last_update(self) -> "Update | None":
+        return self.updates.order_by("pk").last()
+
     def revise(self, **changes: object) -> None:
         """Store changes that bear on what visitors are shown."""
         Host.objects.filter(pk=self.pk).update(revision=models.F("revision") + 1, **changes)
@@ -202,6 +207,17 @@ class Banner(models.Model):
         if self.starts_at and now < self.starts_at:
             return "scheduled"
         return "ended" if self.ends_at and now >= self.ends_at else "running"
+
+    @property
+    def image_path(self) -> str:
+        """Always ours, so that visitors' browsers ask nothing of a third party."""
+        if self.image_type:
+            return f"/frame/{self.host.key}/banners/{self.pk}/image"
+        return image_path(self.image_url)
+
+    @property
+    def image_address(self) -> str | None:
+        return settings.PUBLIC_URL + self.image_path if self.image_path else None
 
     @property
     def click_rate(self) -> float | None:

@@ -72,6 +72,7 @@ img{display:block;max-width:100%;max-height:120px;margin:0 auto 6px}
   function make(name, attributes, ...children) {
     const element = document.createElement(name);
     for (const key in attributes) element.setAttribute(key, attributes[key]);
+    if (preview && name === "a") element.target = "_blank";
     element.append(...children.filter(Boolean));
     return element;
   }

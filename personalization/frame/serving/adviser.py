@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from personalization.frame.knowledge import BannerSubjects, Knowledge
-from personalization.frame.mining.blend import Blend, recommend
+from personalization.frame.mining.blend import recommend
 from personalization.frame.models import Banner, Host
 
 
@@ -18,7 +18,7 @@ class Adviser:
         self._parts = host.parts
         same = before is not None and before._parts == self._parts
         self._known: Knowledge = before._known if before and same else Knowledge(self._parts)
-        self._evidence, self._blend = self._known.evidence, self._known[Blend]
+        self._evidence, self._blend = self._known.evidence, self._known.blend
         self._structure = self._evidence.structure
         self._allowed = np.array([path in offered for path in self._structure.paths])
         learned = self._known[BannerSubjects]

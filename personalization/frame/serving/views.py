@@ -5,7 +5,6 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.staticfiles import finders
 from django.core import signing
@@ -17,7 +16,6 @@ from django.utils.cache import get_conditional_response
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from crawling.images.links import image_path
 from crawling.net.urls import origin_of
 from personalization.frame.models import Banner, SiteQuery, VisitorSession
 from personalization.frame.paths import path_of
@@ -68,7 +66,7 @@ def search(call: Call) -> Answer:
         {
             "url": (origin + path_of(hit.url) if origin else hit.url) + hit.anchor,
             "title": hit.title or hit.url,
-            "snippet": hit.text,
+            "snippet": hit.snippet,
         }
         for hit in search_host(call.snapshot, query)
     ]
@@ -130,19 +128,13 @@ def script(request: HttpRequest, key: str) -> HttpResponse:
     return _public_file(request, _script(zipped), "text/javascript; charset=utf-8", headers)
 
 
-def image_address(banner: Banner) -> str | None:
-    if banner.image_type:
-        return f"{banner.host.base_url}/banners/{banner.pk}/image"
-    return settings.PUBLIC_URL + image_path(banner.image_url) if banner.image_url else None
-
-
 def _banner_record(banner: Banner, token: str | None) -> Answer:
     return {
         "id": banner.pk,
         "title": banner.title,
         "url": f"{banner.host.base_url}/banners/{banner.pk}/click?session={token or ''}",
         "target_url": banner.target_url,
-        "image": image_address(banner),
+        "image": banner.image_address,
     }
 
 

@@ -11,6 +11,7 @@ SLACK_SECONDS = 120
 class Step(NamedTuple):
     """Its work is the function of its name in `building`."""
 
+    place: tuple[int, int]  # its column and row in the dashboard's picture
     summary: str
     needs: tuple[str, ...] = ()
     first_guess: float = 1  # seconds for a thousand pages and visits, until it has been timed
@@ -18,19 +19,20 @@ class Step(NamedTuple):
 
 # In an order in which they can run.
 STEPS = {
-    "pages": Step("list the live pages"),
-    "structure": Step("read the links between them", ("pages",), 3),
-    "terms": Step("weigh their terms, without boilerplate", ("pages",), 10),
-    "sessions": Step("turn visits into lists of pages", ("structure",)),
-    "likeness": Step("find each page's likes", ("terms",), 3),
-    "concepts": Step("cluster terms into concepts", ("terms",), 2),
-    "queries": Step("count the frequent queries"),
-    "transitions": Step("count which page follows which", ("sessions", "structure")),
-    "rules": Step("mine association rules", ("sessions", "structure")),
-    "patterns": Step("cluster visits into usage patterns", ("sessions", "concepts")),
-    "banners": Step("find what each banner is about", ("structure", "terms", "likeness"), 2),
-    "names": Step("name the concepts", ("concepts", "terms", "queries")),
+    "pages": Step((0, 3), "list the live pages"),
+    "structure": Step((1, 2), "read the links between them", ("pages",), 3),
+    "terms": Step((1, 4), "weigh their terms, without boilerplate", ("pages",), 10),
+    "sessions": Step((2, 1), "turn visits into lists of pages", ("structure",)),
+    "likeness": Step((2, 3), "find each page's likes", ("terms",), 3),
+    "concepts": Step((2, 4), "cluster terms into concepts", ("terms",), 2),
+    "queries": Step((0, 5), "count the frequent queries"),
+    "transitions": Step((3, 0), "count which page follows which", ("sessions", "structure")),
+    "rules": Step((3, 1), "mine association rules", ("sessions", "structure")),
+    "patterns": Step((3, 4), "cluster visits into usage patterns", ("sessions", "concepts")),
+    "banners": Step((3, 2), "find what each banner is about", ("structure", "terms", "likeness"), 2),
+    "names": Step((3, 5), "name the concepts", ("concepts", "terms", "queries")),
     "blend": Step(
+        (4, 3),
         "learn how to weigh the signals",
         ("structure", "likeness", "concepts", "sessions", "transitions", "rules", "patterns"),
         10,

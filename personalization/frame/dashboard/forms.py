@@ -1,0 +1,62 @@
+"""The forms of a host, its banners and its logs."""
+
+from typing import TYPE_CHECKING, Any
+
+from django import forms
+
+from personalization.frame.hosts import SETTINGS
+from personalization.frame.models import Banner, Host
+
+if TYPE_CHECKING:
+    HostModelForm, BannerModelForm = forms.ModelForm[Host], forms.ModelForm[Banner]
+else:
+    HostModelForm = BannerModelForm = forms.ModelForm
+
+
+class LinesField(forms.Field):
+    def __init__(self, help_text: str) -> None:
+        super().__init__(required=False, help_text=help_text, widget=forms.Textarea({"rows": 3}))
+
+    def to_python(self, value: Any) -> list[str]:
+        return [line.strip() for line in (value or "").splitlines() if line.strip()]
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+
+class NewHostForm(forms.Form):
+    url = forms.CharField(
+        label="Your site's start page",
+        widget=forms.TextInput({"placeholder": "https://example.org/", "inputmode": "url"}),
+    )
+
+
+class HostForm(HostModelForm):
+    pinned = LinesField("Offered first. One address or path a line.")
+    excluded = LinesField("Never offered or found. One a line; * is any text, as in /drafts/*.")
+    origins = LinesField("Other addresses that serve this site, such as a staging copy.")
+
+    class Meta:
+        model = Host
+        fields = SETTINGS
+        widgets = {"accent": forms.ColorInput}
+
+
+class BannerForm(BannerModelForm):
+    picture = forms.FileField(required=False, widget=forms.FileInput({"accept": "image/*"}))
+    no_picture = forms.BooleanField(required=False, label="Remove the present picture")
+
+    class Meta:
+        model = Banner
+        fields = ["title", "target_url", "exposures", "starts_at", "ends_at"]
+        widgets = {
+            name: forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+            for name in ("starts_at", "ends_at")
+        }
+
+
+class LogForm(forms.Form):
+    log = forms.FileField(
+        label="Access log",
+        help_text="Common or Combined format, plain or gzipped. No address in it is kept.",
+    )

@@ -1,0 +1,134 @@
+"""The list of a user's hosts, and the pages on which one is set up."""
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.clickjacking import xframe_options_sameorigin
+
+from crawling.net.urls import normalise
+from personalization.frame.banners.editing import MAX_IMAGE_BYTES, delete_banner, save_banner
+from personalization.frame.dashboard.forms import BannerForm, HostForm, LogForm, NewHostForm
+from personalization.frame.dashboard.picture import draw
+from personalization.frame.hosts import (
+    add_host,
+    hosts_of,
+    pages_of,
+    remove_host,
+    site_of,
+    update_host,
+)
+from personalization.frame.logs.importing import import_log
+from personalization.frame.models import Banner, Host
+from personalization.frame.updates.quiet import HOURS, quiet_start
+from personalization.frame.updates.scheduling import request_update
+from personalization.frame.updates.triggers import TRIGGERS, fired
+from search.forms import errors_shown_on, typed
+from search.requests import UserRequest
+
+
+def own_host(request: UserRequest, pk: int) -> Host:
+    return get_object_or_404(hosts_of(request.user), pk=pk)
+
+
+def host_list(request: UserRequest) -> HttpResponse:
+    form = NewHostForm(request.POST or None)
+    if form.is_valid():
+        with errors_shown_on(form):
+            return redirect("frame:setup", add_host(request.user, form.cleaned_data["url"]).pk)
+    hosts = hosts_of(request.user).select_related("generation").annotate(visited=Count("visits"))
+    return render(request, "frame/hosts.html", {"hosts": hosts, "form": form})
+
+
+def setup(request: UserRequest, pk: int) -> HttpResponse:
+    # The form writes to its instance, and the page's header must show what is stored.
+    host, form = own_host(request, pk), HostForm(request.POST or None, instance=own_host(request, pk))
+    if form.is_valid():
+        with errors_shown_on(form):
+            update_host(own_host(request, pk), **form.cleaned_data)
+            messages.success(request, "Saved. Visitors see it from their next page on.")
+            return redirect("frame:setup", pk)
+    return render(request, "frame/setup.html", {"host": host, "form": form})
+
+
+@xframe_options_sameorigin
+def preview(request: UserRequest, pk: int) -> HttpResponse:
+    """A blank page that carries the real tag, for a visit that the owner makes up."""
+    host = own_host(request, pk)
+    typed_pages = typed(request, "visit").split()[-20:]
+    pages = [normalise(page, host.url) or "" for page in typed_pages] or [host.url]
+    context = {"host": host, "visit": " ".join(pages), "own": all(map(host.own_path, pages))}
+    return render(request, "frame/preview.html", context)
+
+
+def delete(request: UserRequest, pk: int) -> HttpResponse:
+    host = own_host(request, pk)
+    if request.method == "POST":
+        remove_host(host)
+        return redirect("frame:hosts")
+    context = {
+        "question": f"Remove the frame from {host.url}?",
+        "consequence": "Its visits, queries and banners are deleted, and its tag shows nothing.",
+        "action": "Remove",
+        "back": reverse("frame:setup", args=[pk]),
+    }
+    return render(request, "confirm.html", context)
+
+
+def banner_list(request: UserRequest, pk: int) -> HttpResponse:
+    host = own_host(request, pk)
+    banners = host.banners.defer("image").order_by("-pk")
+    return render(request, "frame/banners.html", {"host": host, "banners": banners})
+
+
+def edit_banner(request: UserRequest, pk: int, banner_id: int | None = None) -> HttpResponse:
+    host = own_host(request, pk)
+    banner = get_object_or_404(host.banners, pk=banner_id) if banner_id else Banner(host=host)
+    if banner_id and "delete" in request.POST:
+        delete_banner(banner)
+        return redirect("frame:banners", pk)
+    form = BannerForm(request.POST or None, request.FILES or None, instance=banner)
+    if form.is_valid():
+        fields = dict(form.cleaned_data)
+        upload, cleared = fields.pop("picture"), fields.pop("no_picture")
+        image = upload.read(MAX_IMAGE_BYTES + 1) if upload else b"" if cleared else None
+        with errors_shown_on(form):
+            save_banner(banner, image, **fields)
+            return redirect("frame:banners", pk)
+    return render(request, "frame/banner.html", {"host": host, "banner": banner, "form": form})
+
+
+def updates(request: UserRequest, pk: int, update_id: int | None = None) -> HttpResponse:
+    host = own_host(request, pk)
+    if request.method == "POST":
+        request_update(host, crawl="crawl" in request.POST)
+        return redirect("frame:updates", pk)
+    past = host.updates.order_by("-pk")
+    update = get_object_or_404(past, pk=update_id) if update_id else past.first()
+    start, firing = quiet_start(host), fired(host)
+    context = {
+        "host": host,
+        "update": update,
+        "past": past,
+        "picture": draw(update),
+        "schedule": site_of(host).schedule,
+        "pages": pages_of(host).count(),
+        "quiet": f"{start:02}:00 to {(start + HOURS) % 24:02}:00",
+        "triggers": [(trigger, name in firing) for name, trigger in TRIGGERS.items()],
+    }
+    return render(request, "frame/updates.html", context)
+
+
+def import_visits(request: UserRequest, pk: int) -> HttpResponse:
+    host = own_host(request, pk)
+    form = LogForm(request.POST, request.FILES) if request.method == "POST" else LogForm()
+    if form.is_valid():
+        upload = form.cleaned_data["log"]
+        with errors_shown_on(form):
+            imported = import_log(host, upload.file, upload.name)
+            if imported.added:
+                request_update(host)
+            messages.success(request, str(imported))
+            return redirect("frame:host", pk)
+    return render(request, "frame/import.html", {"host": host, "form": form})
