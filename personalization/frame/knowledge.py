@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
-from personalization.frame.mining.concepts import ConceptNames, ConceptSpace
 from personalization.frame.mining.blend import Blend
+from personalization.frame.mining.concepts import ConceptNames, ConceptSpace
 from personalization.frame.mining.content import Likeness, Vocabulary
 from personalization.frame.mining.signals import Evidence
 from personalization.frame.mining.structure import Structure

@@ -72,7 +72,7 @@ class Host(models.Model):
         null=True,
         blank=True,
         validators=[MaxValueValidator(23)],
-        help_text="When the three quiet hours begin, in your time zone. Empty: learned from visits.",
+        help_text="When the three quiet hours begin, in your time zone. Empty: when few come.",
     )
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -7,9 +7,9 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 
 from personalization.frame.dashboard.reports import REPORTS, Sources, plain
+from personalization.frame.dashboard.spreadsheets import csv_response
 from personalization.frame.dashboard.views import own_host
 from search.requests import UserRequest
-from search.spreadsheets import csv_response
 
 PERIODS = {"7": "7 days", "30": "30 days", "365": "Year", "0": "All"}
 SHOWN_ROWS = 10
@@ -40,7 +40,9 @@ def overview(request: UserRequest, pk: int) -> HttpResponse:
 
 
 def searches(request: UserRequest, pk: int) -> HttpResponse:
-    return render(request, "frame/searches.html", _context(request, pk, ["queries", "unanswered"])[1])
+    return render(
+        request, "frame/searches.html", _context(request, pk, ["queries", "unanswered"])[1]
+    )
 
 
 def knowledge(request: UserRequest, pk: int) -> HttpResponse:
@@ -63,7 +65,13 @@ def _context(request: UserRequest, pk: int, names: list[str]) -> tuple[Sources, 
         period = "30" if Sources(host, 30).visits.exists() else "0"
     sources = Sources(host, int(period))
     tables = {name: _table(name, sources) for name in names}
-    return sources, {"host": host, "period": period, "periods": PERIODS, "reports": REPORTS, **tables}
+    return sources, {
+        "host": host,
+        "period": period,
+        "periods": PERIODS,
+        "reports": REPORTS,
+        **tables,
+    }
 
 
 def _table(name: str, sources: Sources) -> dict[str, Any]:

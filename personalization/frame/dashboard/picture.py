@@ -31,13 +31,17 @@ def draw(update: Update | None) -> Picture:
         name: (_EDGE + step.place[0] * _COLUMN, _EDGE + step.place[1] * _ROW)
         for name, step in STEPS.items()
     }
-    nodes = [Node(name, *corners[name], *_state(name, update), STEPS[name].summary) for name in STEPS]
+    nodes = [
+        Node(name, *corners[name], *_state(name, update), STEPS[name].summary) for name in STEPS
+    ]
     edges = []
     for name, (x, y) in corners.items():
         for need in _direct_needs(name):
             start, level = corners[need][0] + WIDTH, corners[need][1] + HEIGHT // 2
             bend, end = x - _COLUMN + WIDTH, y + HEIGHT // 2
-            edges.append(f"M{start} {level}H{bend}C{bend + 26} {level} {x - 30} {end} {x - 4} {end}")
+            edges.append(
+                f"M{start} {level}H{bend}C{bend + 26} {level} {x - 30} {end} {x - 4} {end}"
+            )
     width, height = map(max, zip(*corners.values(), strict=True))
     return Picture(nodes, edges, width + WIDTH + _EDGE, height + HEIGHT + _EDGE)
 

@@ -101,7 +101,13 @@ _ENDS = {"page": "pages", "visits": "bar", "share": "share"}
 REPORTS = {
     "days": Report(
         "Visits by day",
-        {"day": "text", "visits": "bar", "frames": "count", "clicks": "count", "click_rate": "share"},
+        {
+            "day": "text",
+            "visits": "bar",
+            "frames": "count",
+            "clicks": "count",
+            "click_rate": "share",
+        },
         lambda sources: ((*day, _rate(day.link_clicks, day.frames)) for day in sources.days),
     ),
     "entries": Report("Entry pages", _ENDS, lambda sources: _ends(sources, 0)),

@@ -59,7 +59,9 @@ class Traffic:
 
     @cached_property
     def titles(self) -> dict[str, str]:
-        return {path_of(url): title for url, title in pages_of(self.host).values_list("url", "title")}
+        return {
+            path_of(url): title for url, title in pages_of(self.host).values_list("url", "title")
+        }
 
     @cached_property
     def trails(self) -> list[list[str]]:

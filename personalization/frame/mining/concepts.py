@@ -46,7 +46,7 @@ def mine_concepts(vocabulary: Vocabulary) -> ConceptSpace:
 def name_concepts(
     concepts: ConceptSpace, vocabulary: Vocabulary, queries: Mapping[str, int]
 ) -> ConceptNames:
-    """Rank a concept's terms by their share of its pages' weight plus their share of its queries."""
+    """Rank a concept's terms by their share of its pages' weight plus that of its queries."""
     asked = np.zeros(len(vocabulary.terms))
     for query, times in queries.items():
         known = vocabulary.space.columns

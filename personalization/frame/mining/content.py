@@ -96,7 +96,9 @@ def _survey(documents: Iterable[Document]) -> tuple[set[int], str]:
         languages[document.language] += 1
     pages = languages.total()
     # A section's sidebar is boilerplate too, though it is on far fewer pages than the footer.
-    repeated = {block for block, n in blocks.items() if is_site_wide(n, pages) or n > 20 + pages / 8}
+    repeated = {
+        block for block, n in blocks.items() if is_site_wide(n, pages) or n > 20 + pages / 8
+    }
     return repeated, max(languages, key=languages.__getitem__, default="")
 
 

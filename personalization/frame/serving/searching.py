@@ -25,7 +25,9 @@ def search_host(snapshot: Snapshot, query: str) -> list[Hit]:
     sources = [site_of(snapshot.host).source_id]
     for limit in (RESULTS, _MOST_LOOKED_AT):
         hits = search_pages(sources, query, limit=limit).hits
-        offered = list(islice((hit for hit in hits if path_of(hit.url) in snapshot.titles), RESULTS))
+        offered = list(
+            islice((hit for hit in hits if path_of(hit.url) in snapshot.titles), RESULTS)
+        )
         if len(offered) == RESULTS or len(hits) < limit:
             break
     return offered

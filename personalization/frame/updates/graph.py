@@ -29,7 +29,9 @@ STEPS = {
     "transitions": Step((3, 0), "count which page follows which", ("sessions", "structure")),
     "rules": Step((3, 1), "mine association rules", ("sessions", "structure")),
     "patterns": Step((3, 4), "cluster visits into usage patterns", ("sessions", "concepts")),
-    "banners": Step((3, 2), "find what each banner is about", ("structure", "terms", "likeness"), 2),
+    "banners": Step(
+        (3, 2), "find what each banner is about", ("structure", "terms", "likeness"), 2
+    ),
     "names": Step((3, 5), "name the concepts", ("concepts", "terms", "queries")),
     "blend": Step(
         (4, 3),

@@ -43,7 +43,9 @@ def begin(host: Host, triggers: Collection[str]) -> Update | None:
         host = Host.objects.select_for_update(no_key=True).get(pk=host.pk)
         if host.updates.filter(state=State.RUNNING).exists():
             return None
-        update = Update(host=host, triggers=list(triggers), marks=marks, parts=host.parts, size=size)
+        update = Update(
+            host=host, triggers=list(triggers), marks=marks, parts=host.parts, size=size
+        )
         past = list(host.updates.order_by("-pk").values_list("seconds", "size"))
         for name in graph.affected(_starts(update)):
             runs = [(seconds[name], then) for seconds, then in past if name in seconds]
