@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from search.patterns.regexes import WordRegex
 from search.patterns.syntax import Condition
-from search.text.tokens import is_unspaced
+from search.text.tokens import is_unspaced, starts_word
 
 # How often one name is numbered (`number`, `number_2`, ...) before further values are dropped.
 MAX_REPEATS = 20
@@ -68,7 +68,7 @@ class Phrase(Node):
         run: list[str] = []
         open_left = self.after_number
         for key in (*self.keys, "."):
-            is_word = key[0].isalnum() or bool(is_unspaced(key))
+            is_word = starts_word(key)
             if is_word:
                 run.append(key.removesuffix("*"))
             if not is_word or key.endswith("*"):

@@ -1,110 +1,107 @@
 """The literal prefilter: which patterns can match in which blocks, in one pass over a page.
 
-It searches a skeleton of the text: its folded words, with one space between and around them. Each
-pattern is listed under the needles of its rarest clause. After a hit, the block's words pick out
-the patterns whose partner word is there too, and only their other clauses are checked.
+It searches a skeleton of the text: its folded words, with spaces between and around them. The pass
+gives the set of needles on the page. A pattern is listed under the needles of its rarest clause
+and, below that, of its next, so that set operations alone drop most patterns. Only for those whose
+every clause is met on the page are the blocks looked up.
 """
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from operator import itemgetter
+from functools import lru_cache
 
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import AhoCorasick
 
 from search.patterns import nodes
 from search.patterns.compiler import Pattern
 from search.patterns.nodes import Needle, Node
 from search.text.folding import fold
-from search.text.tokens import CHARACTER, WORD
+from search.text.tokens import CHARACTER, WORD, WORD_BYTES, compiled, in_ascii
 
-_WORD_BYTES = bytes(
-    code if code == 0 or code >= 128 else ord(chr(code).lower()) if chr(code).isalnum() else 32
-    for code in range(256)
-)
-_PIECE = re.compile(f"{WORD}|{CHARACTER}|[^\\x00-\\x7f]")
+_END = "\0"  # of each text in a skeleton
+_ANY = ""  # stands for a needle that is always there
+_SKELETON_BYTES = b"\0" + WORD_BYTES[1:]
+_SPACE_BYTES = bytes(32 if code < 128 and chr(code).isspace() else code for code in range(256))
+_PIECE = f"{WORD}|{CHARACTER}|[^\\x00-\\x7f]"
 _DIGIT = re.compile(r"\d")
 
 
 class Prefilter:
     def __init__(self, patterns: Sequence[Pattern]) -> None:
         self._without_needles = {at: p.root for at, p in enumerate(patterns) if not p.root.clauses}
-        self._other_clauses: dict[int, list[list[bytes]]] = {}
-        listed: dict[bytes, dict[bytes, list[int]]] = {}
-        for at, pattern in enumerate(patterns):
-            if pattern.root.clauses:
-                rarest, *others = [list(map(_spelled, clause)) for clause in pattern.root.clauses]
-                self._other_clauses[at] = others
-                for needle in rarest:
-                    listed.setdefault(needle, {}).setdefault(_partner(others), []).append(at)
-        self._listed = list(listed.values())  # by needle, then by partner word
-        self._automaton = BytesAhoCorasick(list(listed))
+        clauses = [[frozenset(map(_spelled, c)) for c in p.root.clauses] for p in patterns]
+        self._other_clauses = [own[1:] for own in clauses]
+        self._listed: dict[str, dict[str, list[int]]] = {}
+        for at, own in enumerate(clauses):
+            partner = next((min(clause) for clause in own[1:] if len(clause) == 1), _ANY)
+            for needle in own[0] if own else ():
+                self._listed.setdefault(needle, {}).setdefault(partner, []).append(at)
+        needles = {needle for own in clauses for clause in own for needle in clause}
+        self._automaton = AhoCorasick(needles, store_patterns=True)
 
     def candidates(self, texts: Sequence[str]) -> dict[int, set[int]]:
         """For each text that can hold a match, the positions of the patterns to try on it."""
-        found: dict[int, set[int]] = {}
-        for at, text, needles in self._hits(texts) if self._listed else ():
-            if patterns := self._confirmed(text, needles):
-                found[at] = patterns
+        found = self._by_needles(_skeleton(texts)) if self._listed else {}
         for pattern, root in self._without_needles.items():
-            for at, block in enumerate(texts):
-                if _may_match(root, block, {}):
+            for at, text in enumerate(texts):
+                if _may_match(root, text, {}):
                     found.setdefault(at, set()).add(pattern)
         return found
 
-    def _hits(self, texts: Sequence[str]) -> Iterator[tuple[int, bytes, set[int]]]:
-        page = _skeleton(texts)
-        hits = self._automaton.find_matches_as_indexes(page, overlapping=True)
-        at = edge = -1
-        done = 0
-        while done < len(hits):
-            start = hits[done][1]
-            at += page.count(0, edge + 1, start) + 1
-            edge = page.index(0, start)
-            stop = bisect_right(hits, edge, done, key=itemgetter(2))
-            yield (
-                at,
-                page[page.rfind(0, 0, start) + 1 : edge],
-                set(map(itemgetter(0), hits[done:stop])),
-            )
-            done = stop
+    def _by_needles(self, page: str) -> dict[int, set[int]]:
+        by_offset: dict[int, set[int]] = {}
+        for needle, pattern in self._on_page(page):
+            for start, text in _texts_with(needle, page):
+                if all(any(map(text.__contains__, c)) for c in self._other_clauses[pattern]):
+                    by_offset.setdefault(start, set()).add(pattern)
+        found = {}
+        at = counted = 0
+        for start in sorted(by_offset):
+            at += page.count(_END, counted, start)
+            found[at], counted = by_offset[start], start
+        return found
 
-    def _confirmed(self, text: bytes, needles: set[int]) -> set[int]:
-        words = set(text.split(b" "))  # with b"", which is the partner of those that have none
-        likely = set()
-        for needle in needles:
+    def _on_page(self, page: str) -> Iterator[tuple[str, int]]:
+        """The patterns whose every clause is met somewhere, each with a needle of its rarest."""
+        present = {_ANY, *self._automaton.find_matches_as_strings(page, overlapping=True)}
+        for needle in self._listed.keys() & present:
             by_partner = self._listed[needle]
-            for partner in by_partner.keys() & words:
-                likely.update(by_partner[partner])
-        holds = text.__contains__
-        return {at for at in likely if all(any(map(holds, c)) for c in self._other_clauses[at])}
+            for partner in by_partner.keys() & present:
+                for pattern in by_partner[partner]:
+                    if not any(map(present.isdisjoint, self._other_clauses[pattern])):
+                        yield needle, pattern
 
 
-def _skeleton(texts: Sequence[str]) -> bytes:
-    """Each text's skeleton, ended by a zero byte."""
-    parts = [text if text.isascii() else _spaced_out(text) for text in texts]
-    page = (" " + " \0 ".join([*parts, ""])).encode(errors="replace")
-    if page.count(0) > len(texts):
-        return _skeleton([text.replace("\0", " ") for text in texts])
-    page = page.translate(_WORD_BYTES)
-    while b"  " in page:
-        page = page.replace(b"  ", b" ")
-    return page
+def _texts_with(needle: str, page: str) -> Iterator[tuple[int, str]]:
+    end = 0
+    while (at := page.find(needle, end)) >= 0:
+        start, end = page.rfind(_END, 0, at) + 1, page.index(_END, at)
+        yield start, page[start:end]
+
+
+def _skeleton(texts: Sequence[str]) -> str:
+    page = _joined(texts)
+    if page.count(_END) > len(texts):
+        return _skeleton([text.replace(_END, " ") for text in texts])
+    plain = in_ascii(page) or _joined([in_ascii(text) or _spaced_out(text) for text in texts])
+    spaced = plain.encode().translate(_SPACE_BYTES)
+    if b"  " in spaced:
+        spaced = b" ".join([b"", *spaced.split()])
+    return spaced.translate(_SKELETON_BYTES).decode()
+
+
+def _joined(texts: Sequence[str]) -> str:
+    return " " + f" {_END} ".join([*texts, ""])
 
 
 def _spaced_out(text: str) -> str:
-    return fold(" ".join(_PIECE.findall(text))).replace("°", " ")  # ℃ folds to °c
+    return fold(" ".join(compiled(_PIECE).findall(text))).replace("°", " ")  # ℃ folds to °c
 
 
-def _spelled(needle: Needle) -> bytes:
-    spelled = _skeleton([" ".join(needle.words)]).removesuffix(b"\0 ")
-    return spelled[needle.open_left : len(spelled) - needle.open_right]
-
-
-def _partner(clauses: list[list[bytes]]) -> bytes:
-    """A whole word that these clauses insist on, or nothing."""
-    words = (word for c in clauses if len(c) == 1 for word in c[0].split(b" ")[1:-1])
-    return max(words, key=len, default=b"")
+@lru_cache(maxsize=4096)
+def _spelled(needle: Needle) -> str:
+    words = " ".join(_skeleton([" ".join(needle.words)]).replace(_END, "").split())
+    return ("" if needle.open_left else " ") + words + ("" if needle.open_right else " ")
 
 
 def _may_match(node: Node, text: str, known: dict[Node, bool]) -> bool:

@@ -106,9 +106,7 @@ class Sentence:
             before, here = self.text[start - 1], self.text[start]
             if is_han(before) and is_han(here):
                 return start not in self._chinese_word_starts
-            return bool(is_unspaced(before) and is_unspaced(here)) and _script(before) == _script(
-                here
-            )
+            return is_unspaced(before) and is_unspaced(here) and _script(before) == _script(here)
         if start - previous_end > 1:
             return False
         if self.is_word[at - 1]:  # a space, or a hyphen that counts as one

@@ -15,7 +15,7 @@ _SAME_AS = {
     "'": "‘’‚‛‹›′ʼ´",
     '"': "“”„‟«»″「」『』〝〞〟",
     "-": "‐‑",
-    " ": "\t\n\r\v\f\x1c\x1d\x1e\x1f\x85\u1680\u200b\u2028\u2029",
+    " ": "\t\n\r\v\f\x85\u1680\u200b\u2028\u2029",
     "d": "đð",
     "h": "ħ",
     "i": "ı",
@@ -27,19 +27,37 @@ _SAME_AS = {
 }
 _PLAIN = {odd: plain for plain, odds in _SAME_AS.items() for odd in odds}
 _ASCII_SPACES = str.maketrans({odd: " " for odd in _SAME_AS[" "] if odd.isascii()})
+_ASCII_FOLDED = bytes(range(256)).lower().translate(bytes.maketrans(b"\t\n\r\v\f", b"     "))
 # Compatibility forms that are another word or sign, not another width: "Acme™" is not "acmetm".
 _KEPT_APART = ("<super>", "<sub>", "<fraction>", "<circle>")
 _IS_INVISIBLE = re.compile(f"[{INVISIBLE}]").match
-# Everything that may fold to something else. Cyrillic, Greek, Han and the like pass untouched.
-_ODD = re.compile("[^ -~\u0300-\u052f\u0590-\u061b\u061d-\u167f\u3040-\u30ff\u4e00-\ud7af]+")
-_LOOSE_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+|\u034f")
+_ASCII = bytes(range(128))
+_LOOSE_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
+_FEW = 24  # up to this many, one pass for each character beats a look-up for each of the text's
 
 
 def fold(text: str) -> str:
+    if not text.isascii():
+        text = replace_each(text, {odd: fold_character(odd) for odd in beyond_ascii(text)})
     if text.isascii():
         return text.lower().translate(_ASCII_SPACES)
-    plain = _ODD.sub(_fold_run, text.casefold())
-    return unicodedata.normalize("NFC", _LOOSE_ACCENTS.sub("", plain))
+    text = text.encode(errors="replace").translate(_ASCII_FOLDED).decode()
+    return unicodedata.normalize("NFC", _LOOSE_ACCENTS.sub("", text))
+
+
+def beyond_ascii(text: str) -> set[str]:
+    """The different characters of a text that are not ASCII. Most pages have only a handful."""
+    rest = text.encode(errors="surrogatepass").translate(None, _ASCII)
+    return set(rest.decode(errors="surrogatepass"))
+
+
+def replace_each(text: str, replacements: dict[str, str]) -> str:
+    changes = {old: new for old, new in replacements.items() if old != new}
+    if len(changes) > _FEW:
+        return text.translate(str.maketrans(changes))
+    for old, new in changes.items():
+        text = text.replace(old, new)
+    return text
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -47,11 +65,7 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(fold(words).split())
 
 
-def _fold_run(found: re.Match[str]) -> str:
-    return "".join(map(fold_character, found[0]))
-
-
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=16384)
 def fold_character(character: str) -> str:
     """What one character folds to on its own: nothing, one character or several."""
     lower = character.casefold()
@@ -59,9 +73,12 @@ def fold_character(character: str) -> str:
         return _PLAIN[lower]
     if _IS_INVISIBLE(character):
         return ""
-    if unicodedata.decomposition(character).startswith(_KEPT_APART):
+    is_accent = "\u0300" <= character <= "\u036f"
+    if is_accent or unicodedata.decomposition(character).startswith(_KEPT_APART):
         return lower
     wide = unicodedata.normalize("NFKC", lower).casefold()
+    if len(wide) > 1 and (" " in wide or max(wide) > "\u3000") and not wide.isascii():
+        return lower  # a sign for whole words, such as ㍿
     base = unicodedata.normalize("NFD", wide)
     if _PLAIN.get(base[0], base[0]).isascii():
         wide = "".join(part for part in base if not unicodedata.combining(part))

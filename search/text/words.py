@@ -7,14 +7,9 @@ from collections.abc import Callable
 
 from search.text.folding import fold
 from search.text.stopwords import ALL_STOP_WORDS, STOP_WORDS
-from search.text.tokens import HAN, UNSPACED, WORD
+from search.text.tokens import HAN, UNSPACED, WORD, WORD_BYTES, compiled, in_ascii
 
-_ASCII_WORDS = bytes(
-    ord(chr(code).lower()) if code < 128 and chr(code).isalnum() else 32 for code in range(256)
-)
-_FOLDED_WORDS = bytes(code if code >= 128 else _ASCII_WORDS[code] for code in range(256))
-_RUN = re.compile(f"([{HAN}]+)|((?:(?![{HAN}])[{UNSPACED}])+)|{WORD}")
-_HAS_HAN = re.compile(f"[{HAN}]").search
+_RUN = f"([{HAN}]+)|((?:(?![{HAN}])[{UNSPACED}])+)|{WORD}"
 _SAMPLE = 2000
 _SCRIPTS = {
     "ja": "\u3041-\u30ff",
@@ -33,20 +28,22 @@ _per_thread = threading.local()  # a Snowball stemmer must not be shared between
 
 def words(text: str, terms: frozenset[str] = frozenset()) -> list[str]:
     """The folded words of a text. Chinese is segmented, with the specialist `terms` kept whole."""
-    if text.isascii():
-        return text.encode().translate(_ASCII_WORDS).decode().split()
-    if not terms or not _HAS_HAN(text):
+    if (plain := in_ascii(text)) is not None:
+        return plain.encode().translate(WORD_BYTES).decode().split()
+    if not terms or not compiled(f"[{HAN}]").search(text):
         return _general_words(fold(text))
     from search.text.chinese import split_at_terms
 
-    pieces = split_at_terms(fold(text), terms)
-    return [w for piece, is_term in pieces for w in ([piece] if is_term else _general_words(piece))]
+    found = []
+    for piece, is_term in split_at_terms(fold(text), terms):
+        found += [piece] if is_term else _general_words(piece)
+    return found
 
 
 def _general_words(folded: str) -> list[str]:
     found = []
-    for chunk in folded.encode(errors="replace").translate(_FOLDED_WORDS).decode().split():
-        if chunk.isascii():
+    for chunk in folded.encode().translate(WORD_BYTES).decode().split():
+        if chunk.isascii() or (chunk.isalpha() and max(chunk) < "\u0e01"):
             found.append(chunk)
         else:
             found += _words_of_chunk(chunk)
@@ -55,7 +52,7 @@ def _general_words(folded: str) -> list[str]:
 
 def _words_of_chunk(chunk: str) -> list[str]:
     found = []
-    for run in _RUN.finditer(chunk):
+    for run in compiled(_RUN).finditer(chunk):
         if run[1]:
             from search.text.chinese import segment
 
@@ -109,10 +106,10 @@ def is_stop_word(word: str) -> bool:
 def guess_language(text: str) -> str:
     """A language code by script and function words, or "" where the text does not show one."""
     sample = text[:_SAMPLE]
-    script = "" if sample.isascii() else _language_by_script(sample)
+    script = "" if in_ascii(sample) is not None else _language_by_script(sample)
     if script not in {"", "ru"}:
         return script
-    counts = Counter(re.findall(r"\w+", fold(sample)))
+    counts = Counter(fold(sample).encode().translate(WORD_BYTES).decode().split())
     shared = {
         language: stop_words & counts.keys()
         for language, stop_words in STOP_WORDS.items()
