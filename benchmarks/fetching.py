@@ -9,7 +9,7 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from multiprocessing import get_context
@@ -56,11 +56,21 @@ def normalise_all(links: list[tuple[str, str]]) -> None:
         urls.normalise(link, base)
 
 
+async def sixteen_at_once(get: Callable[[str], Awaitable[object]], pages: list[str]) -> None:
+    waiting = iter(pages)
+
+    async def work() -> None:
+        for page in waiting:
+            await get(page)
+
+    await asyncio.gather(*(work() for _ in range(16)))
+
+
 async def with_fetcher(pages: list[str]) -> None:
     from crawling.net.fetcher import Fetcher
 
     async with Fetcher() as fetcher:
-        await asyncio.gather(*(fetcher.fetch(Request(page)) for page in pages))
+        await sixteen_at_once(lambda page: fetcher.fetch(Request(page)), pages)
 
 
 async def with_aiohttp(pages: list[str]) -> None:
@@ -68,8 +78,8 @@ async def with_aiohttp(pages: list[str]) -> None:
         async with session.get(page) as reply:
             return await reply.read()
 
-    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=16)) as session:
-        await asyncio.gather(*map(get, pages))
+    async with aiohttp.ClientSession() as session:
+        await sixteen_at_once(get, pages)
 
 
 def main(folder: Path) -> None:

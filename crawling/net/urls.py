@@ -12,9 +12,6 @@ from urllib.parse import quote, unquote
 from crawling.net.addresses import parse_ipv4
 from search.errors import BadInputError
 
-# The site mounts every app's `urls` module, and this app has no pages.
-urlpatterns: list[object] = []
-
 MAX_LENGTH = 2000
 # Signed redirects are longer than anything that we store.
 MAX_SENT_LENGTH = 8000
