@@ -48,6 +48,9 @@ class Website:
         self.origin = f"http://{host}:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
+    def __getitem__(self, path):
+        return self.pages[path]
+
     def __setitem__(self, path, page):
         self.pages[path] = page
 

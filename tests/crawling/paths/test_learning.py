@@ -84,14 +84,14 @@ def test_new_link_on_a_path_is_read_by_the_very_next_crawl(manual, learned):
 
 
 def test_paths_survive_a_change_of_all_addresses(manual, learned):
-    pages = learned.site.source.pages.readable()
-    count = pages.count()
     manual.prefix = "new-"
     manual.versions.append("1.4")
     manual.publish()
     assert learned.texts() == ["Release date: 2025-01-04"]
     assert manual.requests_to_reach_all() == 8
-    assert pages.count() == count + 1
+    # The list's text changed as it moved, so only its turn will show that the old one is gone.
+    old = learned.site.source.pages.readable().exclude(url__contains="/new-")
+    assert {page.title for page in old} == {"Page", "notes"}
     assert all("/new-" in route.target for route in routes(learned))
 
 
