@@ -5,13 +5,13 @@ The tight limit is on one name from one address, so a stranger cannot cheaply lo
 
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import transaction
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from aigents_site.accounts.models import Attempt
+from search.requests import client_address
 
 WINDOW = timedelta(minutes=15)
 PER_NAME_AND_ADDRESS = 10
@@ -22,7 +22,7 @@ REFUSAL = "Too many attempts. Try again in 15 minutes."
 
 def admit(request: HttpRequest, name: str) -> bool:
     """Count an attempt, unless there were too many. It counts at once: guesses may overlap."""
-    name, address = _hashed(name), _hashed(_address(request))
+    name, address = _hashed(name), _hashed(client_address(request))
     with transaction.atomic():
         Attempt.objects.filter(made_at__lt=timezone.now() - WINDOW).delete()
         from_here = Attempt.objects.filter(address=address)
@@ -37,15 +37,7 @@ def admit(request: HttpRequest, name: str) -> bool:
 
 
 def forgive(request: HttpRequest, name: str) -> None:
-    Attempt.objects.filter(name=_hashed(name), address=_hashed(_address(request))).delete()
-
-
-def _address(request: HttpRequest) -> str:
-    """Behind our own proxy, the last forwarded address is the one that the proxy saw."""
-    forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()
-    if forwarded and settings.SECURE_PROXY_SSL_HEADER:
-        return forwarded
-    return str(request.META.get("REMOTE_ADDR", ""))
+    Attempt.objects.filter(name=_hashed(name), address=_hashed(client_address(request))).delete()
 
 
 def _hashed(text: str) -> str:
