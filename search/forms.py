@@ -74,10 +74,6 @@ class DomainsField(forms.Field):
         return domains
 
 
-class SubscriptionsField(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
-    widget = forms.CheckboxSelectMultiple
-
-
 class TopicForm(forms.Form):
     pattern = PatternField(
         widget=forms.Textarea({**CODE, "rows": 2, "placeholder": "release date $date"}),
@@ -99,11 +95,6 @@ class TopicForm(forms.Form):
         widget=forms.RadioSelect,
         choices=[("all", "All my sites, also those I add later"), ("some", "Only some sites")],
     )
-    sites = SubscriptionsField(
-        Subscription.objects.none(),
-        required=False,
-        error_messages={"invalid_choice": "One of the chosen sites is not among yours."},
-    )
     public = forms.BooleanField(
         required=False,
         help_text="Anyone can follow its findings as a feed, except those from private sources.",
@@ -112,10 +103,18 @@ class TopicForm(forms.Form):
     def __init__(self, user: "User", *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.user = user
-        sites = Subscription.objects.filter(user=user, reports_news=True).select_related("source")
-        field = self.fields["sites"]
-        assert isinstance(field, SubscriptionsField)
-        field.queryset = sites.order_by("source__url")
+        self.own = user.subscriptions.filter(reports_news=True).select_related("source")
+        self.fields["sites"] = forms.ModelMultipleChoiceField(
+            self.own,
+            required=False,
+            error_messages={"invalid_choice": "One of the chosen sites is not among yours."},
+        )
+
+    def site_choices(self) -> list[tuple[str, str, bool]]:
+        """Id, title and whether it is chosen; the chosen first. A widget for each is too slow."""
+        chosen = {str(pk) for pk in self["sites"].value() or ()}
+        choices = [(str(each.pk), each.title, str(each.pk) in chosen) for each in self.own]
+        return sorted(choices, key=lambda c: (not c[2], c[1].casefold().rpartition("://")[2]))
 
     @staticmethod
     def values_of(topic: Topic) -> dict[str, Any]:

@@ -47,6 +47,14 @@ MENUS = {
         Entry("values:topic", "Values"),
         Entry("alerts:topic", "Alerts"),
     ],
+    "host": [
+        Entry("frame:host", "Visits"),
+        Entry("frame:searches", "Searches"),
+        Entry("frame:knowledge", "Knowledge"),
+        Entry("frame:banners", "Banners"),
+        Entry("frame:updates", "Updates"),
+        Entry("frame:setup", "Tag and settings"),
+    ],
     "settings": [
         Entry("accounts:settings", "Account"),
         Entry("alerts:channels", "Alerts"),
