@@ -20,6 +20,10 @@ HOST_DELAY = environment.number("AIGENTS_HOST_DELAY", 1.0)
 RATE_LIMITS = environment.switch("AIGENTS_RATE_LIMITS", default=True)
 CHROMIUM = environment.text("AIGENTS_CHROMIUM")
 EMBEDDING_MODEL = environment.text("AIGENTS_EMBEDDING_MODEL")
+TELEGRAM_TOKEN = environment.text("AIGENTS_TELEGRAM_TOKEN")
+TELEGRAM_API = environment.text("AIGENTS_TELEGRAM_API", "https://api.telegram.org").rstrip("/")
+IMAP_URL = environment.text("AIGENTS_IMAP_URL")
+REPLY_ADDRESS = environment.text("AIGENTS_REPLY_ADDRESS")
 REDIS_URL = environment.text("REDIS_URL")
 CELERY_APP = "aigents_site.celery.app"
 
@@ -46,8 +50,20 @@ OUR_APPS = [
     "crawling.images",
     "crawling.paths",
     "crawling.folders",
+    "crawling.leads",
+    "crawling.regions",
     "personalization.feed",
+    "personalization.feed.alerts",
+    "personalization.feed.chat",
     "personalization.feed.finder",
+    "personalization.feed.graph",
+    "personalization.feed.imports",
+    "personalization.feed.memory",
+    "personalization.feed.offline",
+    "personalization.feed.suggestions",
+    "personalization.feed.syndication",
+    "personalization.feed.terms",
+    "personalization.feed.values",
     "personalization.frame",
 ]
 INSTALLED_APPS = [

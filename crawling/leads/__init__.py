@@ -1,0 +1,1 @@
+"""Entry points that links do not give: forms, wild-cards and signed-in access."""

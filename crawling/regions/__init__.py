@@ -1,0 +1,1 @@
+"""DOM paths: the parts of a page to watch, to ignore, or to read as records."""

@@ -1,0 +1,1 @@
+"""News sent by email and to chat services, through an outbox."""

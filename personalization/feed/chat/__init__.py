@@ -1,0 +1,1 @@
+"""One controlled language, on the web, in Telegram and by email."""

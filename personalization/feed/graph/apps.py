@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class GraphConfig(AppConfig):
+    name = "personalization.feed.graph"
+    verbose_name = "Graph"

@@ -1,0 +1,1 @@
+"""A user's data coming in from other programs, and going out."""

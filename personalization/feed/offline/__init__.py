@@ -1,0 +1,1 @@
+"""The newsfeed as an installed app that works offline."""

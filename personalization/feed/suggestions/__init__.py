@@ -1,0 +1,1 @@
+"""Topics and sites mined from what a reader checked."""

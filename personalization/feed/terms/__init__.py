@@ -1,0 +1,1 @@
+"""The page on which a user keeps specialist terms for Chinese segmentation."""

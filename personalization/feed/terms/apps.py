@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class TermsConfig(AppConfig):
+    name = "personalization.feed.terms"
+    verbose_name = "Specialist terms"

@@ -1,0 +1,1 @@
+"""A topic's values as a table, and their history."""

@@ -1,0 +1,13 @@
+import pytest
+
+from search.errors import WorkFailedError
+from search.secrecy import seal, unseal
+
+
+def test_secret_opens_only_under_its_own_key(settings):
+    sealed = seal({"password": "hunter2"})
+    assert "hunter2" not in sealed
+    assert unseal(sealed) == {"password": "hunter2"}
+    settings.SECRET_KEY = "another"
+    with pytest.raises(WorkFailedError, match="Enter it again"):
+        unseal(sealed)
