@@ -9,11 +9,13 @@ from playwright.sync_api import expect
 
 from crawling import activity
 from crawling.models import Crawl, Site
+from crawling.runner import crawl_now
 from crawling.sites import add_site, sites_of
 from search.models import Finding, Page, Topic
 from search.pages import PageStore
 from search.topics import save_topic
 from tests.support.stored import HOSTILE, is_inert, set_schedule, store, stored_site
+from tests.support.website import html
 
 SETTINGS = {
     "name": "Mine",
@@ -249,3 +251,16 @@ def test_list_is_ordered_as_it_reads_and_paged(signed_in, user, monkeypatch):
     assert list(response.context["page"]) == [first, middle]
     assert "?q=example&amp;page=2" in response.text
     assert list(signed_in.get("/sites/", {"page": 2}).context["page"]) == [last]
+
+
+def test_overview_tells_of_real_crawls(signed_in, user, website):
+    website["/"] = html('<p>A kettle costs $30 today.</p><a href="/lost">Lost</a>', "Kettles")
+    signed_in.post("/sites/new/", {"url": website.url(), "pattern": "costs $money"})
+    site = sites_of(user).get()
+    crawl_now(site)
+    crawl_now(site, full=True)
+    response = signed_in.get(url("site", site))
+    assert [report.findings for report in response.context["reports"]] == [0, 1]
+    for words in ("Kettles", "Up to date", "Requests in each crawl"):
+        assert words in response.text
+    assert "404" in signed_in.get(url("site-pages", site), {"show": "gone"}).text

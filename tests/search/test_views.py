@@ -32,7 +32,7 @@ def test_editor_shows_what_was_saved_and_changes_it(signed_in, user, site):
     topic = save_topic(user, "$c costs", domains={"c": "{red}"}, sites=[site], public=True)
     response = signed_in.get(f"/topics/{topic.pk}/")
     assert "c = {red}" in response.text
-    assert f'name="sites" value="{site.pk}" checked> Shop' in response.text
+    assert f'name="sites" value="{site.pk}" checked> shop.example' in response.text
     assert previewed(response) == [{"c": "red"}]
     signed_in.post(f"/topics/{topic.pk}/", {"pattern": "kettle", "scope": "all", "sites": site.pk})
     topic = Topic.objects.get()
