@@ -26,23 +26,23 @@ logger = logging.getLogger(__name__)
 DRAFT_LIFETIME = 3600
 
 
-class Channel(filesystem.Channel):  # type: ignore[misc]
+class Channel(filesystem.Channel):
     # Without fanout the routing table stays in memory, and no control files are written.
     supports_fanout = False
     get_table = virtual.Channel.get_table
     do_restore = False
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+        super().__init__(*args, **kwargs)  # type: ignore[no-untyped-call]
         self.folder = Path(self.data_folder_in)
         self.folder.mkdir(exist_ok=True)
         self._held: dict[str, BinaryIO] = {}
 
-    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:
-        name = f"{time.time_ns()}_{payload['properties']['delivery_tag']}"
+    def _put(self, queue: str, message: dict[str, Any], **kwargs: Any) -> None:
+        name = f"{time.time_ns()}_{message['properties']['delivery_tag']}"
         draft = self.folder / f"{name}.draft"
         try:
-            draft.write_text(json.dumps(payload), encoding="ascii")
+            draft.write_text(json.dumps(message), encoding="ascii")
             draft.rename(self.folder / f"{name}.{queue}.msg")
         finally:
             draft.unlink(missing_ok=True)
@@ -78,7 +78,8 @@ class Channel(filesystem.Channel):  # type: ignore[misc]
             fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             path.stat()  # Another worker may have finished it since we opened it.
             payload: dict[str, Any] = json.load(file)
-            self._held[self.Message(payload, channel=self).delivery_tag] = file
+            message = self.Message(payload, channel=self)  # type: ignore[no-untyped-call]
+            self._held[message.delivery_tag] = file
             return payload
         except OSError:
             pass
@@ -101,14 +102,14 @@ class Channel(filesystem.Channel):  # type: ignore[misc]
     def close(self) -> None:
         while self._held:
             self._held.popitem()[1].close()
-        super().close()
+        super().close()  # type: ignore[no-untyped-call]
 
 
-class Transport(filesystem.Transport):  # type: ignore[misc]
+class Transport(filesystem.Transport):
     Channel = Channel
     implements = filesystem.Transport.implements.extend(asynchronous=True)
     # Celery then reconnects, which also remakes a folder that was deleted.
-    connection_errors = (*filesystem.Transport.connection_errors, OSError)
+    connection_errors: Any = (*filesystem.Transport.connection_errors, OSError)
 
     def register_with_event_loop(self, connection: Any, loop: Any) -> None:
         def poll() -> None:

@@ -16,8 +16,8 @@ def has_room(queue: str) -> bool:
     return sum(request.task.queue == queue for request in reserved_requests) < SLOTS[queue]
 
 
-class QueuesWithRoom(round_robin_cycle):  # type: ignore[misc]
+class QueuesWithRoom(round_robin_cycle):
     """Chooses the queues that the Redis transport waits on."""
 
     def consume(self, n: int) -> list[str]:
-        return [queue for queue in super().consume(n) if has_room(queue)]
+        return list(filter(has_room, super().consume(n)))  # type: ignore[no-untyped-call]

@@ -1,5 +1,6 @@
 """A Celery prefork worker for every declared job. Its pool is empty until there is work."""
 
+import gc
 import os
 import signal
 from collections.abc import Callable, Sequence
@@ -35,7 +36,8 @@ class OnDemand(Autoscaler):  # type: ignore[misc]
             self.scale_up(wanted - self.processes)
             self.pool.maintain_pool()
         if req is None:
-            if wanted < self.processes:
+            # A process that is still on its way out would be chosen, and counted, a second time.
+            if wanted < self.processes == len(self.pool.info["processes"]):
                 self._shrink(self.processes - wanted)
             self.peak = self.qty
 
@@ -61,6 +63,8 @@ def run_worker(queues: Sequence[str], crawlers: int | None = None) -> int:
         without_heartbeat=True,
     )
     _stop_on_signals(worker)
+    # Celery collects garbage before each fork. This makes that quick, and keeps pages shared.
+    gc.freeze()
     worker.start()
     return int(worker.exitcode or 0)
 

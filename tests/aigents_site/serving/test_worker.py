@@ -103,7 +103,7 @@ def test_pool_outlives_failing_jobs_and_killed_processes(errands):
     errands.send(("crawl", "/slow"), ("deliver", "/missing"), ("deliver", "/quick"))
     errands.wait_for("/slow", 1)
     eventually(lambda: len(errands.messages()) == 1)
-    worker.wait_for("raised unexpected.*404")
+    worker.wait_for("deliver.*raised unexpected")
     for busy_or_idle in worker.process.children():
         busy_or_idle.kill()
     errands.send(*[("deliver", "/quick")] * 5)
