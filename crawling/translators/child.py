@@ -69,15 +69,16 @@ def main() -> None:
     for which, cap in caps.items():
         with suppress(ValueError):  # a lower cap is in force, or the system has no such cap
             resource.setrlimit(which, (cap, cap))
-    answer: object
     try:
         document = read_here(kind, sys.stdin.buffer.read(), url, content_type)
-        answer = {field.name: getattr(document, field.name) for field in fields(document)}
+        answer = json.dumps({each.name: getattr(document, each.name) for each in fields(document)})
+        if len(answer) > limits.RESULT_BYTES:
+            raise UnreadableError(f"its text is larger than {limits.RESULT_BYTES // limits.MB} MB")
     except UnreadableError as error:
-        answer = str(error)
+        answer = json.dumps(str(error))
     except MemoryError:
-        answer = f"it {_too_large(memory)}"
-    sys.stdout.write(json.dumps(answer))
+        answer = json.dumps(f"it {_too_large(memory)}")
+    sys.stdout.write(answer)
 
 
 def _too_large(memory: int) -> str:

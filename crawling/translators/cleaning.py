@@ -4,7 +4,7 @@ import re
 
 from crawling.translators import limits
 
-_UNWANTED = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_UNWANTED = re.compile("\x1b\\[[0-9;]*[a-zA-Z]|[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{2,8}){0,2}(?![a-z0-9])")
 BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 

@@ -1,5 +1,7 @@
 """Why a file could not be read."""
 
+from urllib.parse import unquote
+
 from search.errors import WorkFailedError
 
 
@@ -14,4 +16,7 @@ class TranslationError(WorkFailedError):
         self.cause = cause
 
     def __str__(self) -> str:
-        return f"Cannot read {self.name or 'the input'}: {self.cause}."
+        name = self.name or "the input"
+        if name.startswith("file://"):
+            name = unquote(name.removeprefix("file://"))
+        return f"Cannot read {name}: {self.cause}."

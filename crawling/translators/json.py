@@ -76,9 +76,9 @@ def _object(members: dict[str, Any], name: str, url: str) -> Iterator[Block]:
     for key, member in members.items():
         if cells and isinstance(member, dict) and all(map(_is_cell, member.values())):
             # A flat object inside a record, such as its price, is part of that record.
-            cells |= {f"{name} {key} {inner}": each for inner, each in member.items()}
+            cells |= {f"{name} {label(key)} {inner}": each for inner, each in member.items()}
         elif not _is_cell(member):
-            rest.append((key if isinstance(member, dict) else "", member))
+            rest.append((label(key) if isinstance(member, dict) else "", member))
     texts = [
         f"{clean(key)}: {text}".strip() for key, each in cells.items() if (text := _cell(each))
     ]

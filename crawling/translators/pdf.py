@@ -22,9 +22,14 @@ from search.documents import Document, Link
 # PDFium writes a hyphen at a line's end, with the line break, as U+0002 or U+FFFE.
 _LINE = re.compile("[^\\s\x02\ufffe](?:[^\r\n\x02\ufffe]*[^\\s\x02\ufffe])?(?: ?([\x02\ufffe]))?")
 _NO_TITLE = re.compile(r"untitled.*|about:blank|microsoft word - .*|.*\.(?:dvi|docx?|ps)", re.I)
+_WORD_GAP = 0.15  # of the type size, beyond the usual gap between letters
+_NO_GAP = 0.02
+_KERNED = re.compile(r"[^\Wf] [^\Wfj]")  # an italic f or j reaches across a real space
 _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
 # Fonts often map a Chinese character to the radical that looks the same.
 _RADICALS = re.compile("[\u2f00-\u2fd5]")
+# In a justified line of Chinese, PDFium takes the gaps between characters for spaces.
+_STRETCH = re.compile("(?<=[\u3001-\u9fff，：；]) (?=[\u3001-\u9fff，：；])")
 
 
 def read(body: bytes, url: str) -> Document:
@@ -67,11 +72,42 @@ def _lines(page: Any, number: int) -> Iterator[Line]:
             indexes = [raw.FPDFText_GetCharIndexFromTextIndex(page, place) for place in places]
             xs, ys, sizes = zip(*(_glyph(page, index) for index in indexes), strict=True)
             size = max(median(sizes), 1)
+            if indexes[-1] - indexes[0] + 1 == len(found[0]):
+                text = _letters(clean(_respaced(page, found[0], indexes[0], size)))
             text += "-" if found[1] else ""
             yield Line(text, number, min(xs), max(xs) + size / 2, median(ys), size)
 
 
+def _respaced(page: Any, line: str, first: int, size: float) -> str:
+    """Spaces as the page shows them: groff parts words by letter spacing and kerns by spaces."""
+    box, handle = raw.FS_RECTF(), page.raw
+    gaps: dict[int, float] = {}  # before each letter, in type sizes
+    previous_end = None
+    for place, letter in enumerate(line):
+        if letter != " " and raw.FPDFText_GetLooseCharBox(handle, first + place, box):
+            if previous_end is not None:
+                gaps[place] = (box.left - previous_end) / size
+            previous_end = box.right
+    unspaced = {place: gap for place, gap in gaps.items() if line[place - 1] != " "}
+    usual = max(median(unspaced.values() or [0]), 0)
+    letters = list(line)
+    for place, gap in unspaced.items():
+        if gap > usual + _WORD_GAP:
+            letters[place] = " " + line[place]
+    kerns = [
+        place
+        for place in gaps.keys() - unspaced.keys()
+        if -_WORD_GAP < gaps[place] < _NO_GAP and _KERNED.fullmatch(line, place - 2, place + 1)
+    ]
+    # Where most words touch, the font's widths are wrong, as in a scan's hidden text.
+    if 3 * len(kerns) <= line.count(" "):
+        for place in kerns:
+            letters[place - 1] = ""
+    return "".join(letters)
+
+
 def _letters(text: str) -> str:
+    text = _STRETCH.sub("", text)
     return _RADICALS.sub(
         lambda sign: unicodedata.normalize("NFKC", sign[0]), without_ligatures(text)
     )

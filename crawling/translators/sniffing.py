@@ -84,7 +84,7 @@ def _text_kind(text: str, root: str, ending: str, media_type: str) -> str:
         return "markdown"
     if _JSON_START.match(text):
         return "json"
-    if root == "svg":
+    if root == "svg" and not _HTML_TAG.search(text.partition("</svg>")[2]):
         return "an image"
     says_html = "html" in media_type or (not media_type and ending in ("html", "htm", "xhtml"))
     if root and _HTML_TAG.fullmatch(f"<{root}>"):

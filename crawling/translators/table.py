@@ -25,7 +25,7 @@ def _over(size: int) -> Callable[[bytes], bool]:
 
 TRANSLATORS = {
     "html": Translator("html.page", "html", is_risky),
-    "text": Translator("plain", "text", _over(8 * limits.MB)),
+    "text": Translator("plain", "text", _over(2 * limits.MB)),
     "markdown": Translator("markdown", "text", _over(limits.MB // 16)),
     "feed": Translator("feeds", "xml", _over(limits.MB // 4)),
     "xml": Translator("xml", "xml", _over(limits.MB)),
@@ -50,6 +50,8 @@ def translate(body: bytes, url: str, content_type: str = "") -> Document:
         return read_as(sniff(body, url, content_type), body, url, content_type)
     except UnreadableError as error:
         raise TranslationError(url, str(error)) from error
+    except MemoryError as error:
+        raise TranslationError(url, "there is not enough memory to read it") from error
 
 
 def read_as(kind: str, body: bytes, url: str, content_type: str) -> Document:

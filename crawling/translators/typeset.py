@@ -61,9 +61,14 @@ def _running_lines(lines: list[Line], body_size: float) -> set[Line]:
     return {
         line
         for (shape, _), found in alike.items()
-        if _PAGE_NUMBER.fullmatch(shape) or len({line.page for line in found}) > 1
+        if _PAGE_NUMBER.fullmatch(shape) or _recurs({line.page for line in found})
         for line in found
     }
+
+
+def _recurs(pages: set[int]) -> bool:
+    """On neighbouring or facing pages, unlike a "Note" that tops a page now and then."""
+    return 2 * sum(page + 1 in pages or page + 2 in pages for page in pages) >= len(pages)
 
 
 def _set_apart(from_edge: list[Line]) -> list[Line]:
@@ -112,7 +117,15 @@ def _ends_paragraph(line: Line, following: Line, spacing: float, margin: float) 
         return True
     if finished:
         return room > 0 or following.left - line.left > 0.8 * line.size
-    return following.text[0] in "•◦▪●■‣" or (not goes_on and room > 0.25 * (margin - line.left))
+    is_short = room > 0.25 * (margin - line.left)
+    return following.text[0] in "•◦▪●■‣" or (is_short and not goes_on and _stands_alone(line.text))
+
+
+def _stands_alone(text: str) -> bool:
+    """Like a label or a line of a table, rather than a sentence that was broken early."""
+    words = text.split()
+    trails_off = len(words) > 2 and words[-1].isalpha() and words[-1].islower()
+    return not (trails_off or text[0].islower() or text.endswith((",", "，", "、")))
 
 
 def _by_page(group: list[Line], joiner: LineJoiner) -> Iterator[tuple[int, str]]:

@@ -6,10 +6,11 @@ title, heading or opening that is the message rather than one that mentions it.
 
 import re
 
-from search.documents import Document
+from search.documents import Block, Document
 
 _SHORT_PAGE = 600  # characters outside the chrome
 _SHORT_CHALLENGE = 1500
+_BARE_MESSAGE = 200
 
 EMPTY_SHELL = (
     "The page is an empty shell that a script fills in. Install the browser extra "
@@ -56,8 +57,10 @@ _RULES = {
     for why, pattern in _MESSAGES.items()
 }
 _PARTS = re.compile(r" [-–—·|] |[.!?。！](?: |$)|\|")
+_EXCLAMATIONS = frozenset({"oops", "whoops", "sorry", "error", "403", "404", "500", "503"})
 _NEEDS_SCRIPT = re.compile(
-    r"(?:loading|please wait|加载中)?|.{0,60}(?:(?:enable|requires?|turn on|without) javascript"
+    r"loading(?: please wait)?|please wait|加载中"
+    r"|.{0,60}(?:(?:enable|requires?|turn on|without) javascript"
     r"|javascript (?:is |must be )?(?:required|disabled|enabled)).{0,80}"
 )
 _SCRIPT = re.compile(rb"<script(?![^>]{0,200}json)", re.IGNORECASE)
@@ -66,7 +69,9 @@ _MOUNT_POINT = re.compile(
          \s*</|<app-root""",
     re.VERBOSE,
 )
-_CHALLENGE = re.compile(rb"_cf_chl_opt|captcha-delivery\.com|px-captcha|Incapsula incident")
+_CHALLENGE = re.compile(
+    rb"_cf_chl_opt|captcha-delivery\.com|px-captcha|_Incapsula_Resource\?CWUDNSAI"
+)
 
 
 def wall(document: Document, body: bytes) -> str:
@@ -80,40 +85,42 @@ def wall(document: Document, body: bytes) -> str:
             size += len(block.text)
             if size > _SHORT_CHALLENGE:
                 return ""
-    if _CHALLENGE.search(body):
+    if (mark := _CHALLENGE.search(body)) and mark[0].decode() not in document.text:
         return _BOT_WALL
     if size > _SHORT_PAGE:
         return ""
+    return _message(document, content, size) or _emptiness(document, content, body)
+
+
+def _message(document: Document, content: list[Block], size: int) -> str:
+    parts = _PARTS.split(document.title) if document.kind == "html" else []
     # Words in a link are about another page, such as an entry in a list of errors.
     linked = {link.text for link in document.links}
-    opening = [block.text for block in content[:2] if block.kind in ("text", "heading")]
-    said = [text for text in opening if text not in linked]
-    return _message([document.title, *said]) or _emptiness(document, body, " ".join(opening), size)
+    for block in content[:1]:
+        is_prominent = block.kind == "heading" or (block.kind != "row" and size <= _BARE_MESSAGE)
+        if is_prominent and block.text not in linked:
+            parts += _PARTS.split(block.text)[:2]
+    if len(content) > 1 and _words(content[0].text) in _EXCLAMATIONS:
+        parts += _PARTS.split(content[1].text)[:1]
+    said = [_words(part) for part in parts]
+    return next((why for why, rule in _RULES.items() if any(map(rule.fullmatch, said))), "")
 
 
-def _message(texts: list[str]) -> str:
-    for text in texts:
-        for part in _PARTS.split(text):
-            words = _words(part)
-            for why, rule in _RULES.items():
-                if rule.fullmatch(words):
-                    return why
-    return ""
-
-
-def _emptiness(document: Document, body: bytes, opening: str, size: int) -> str:
+def _emptiness(document: Document, content: list[Block], body: bytes) -> str:
     if _SCRIPT.search(body):
-        if size < 200 and not document.links and _MOUNT_POINT.search(body):
-            return EMPTY_SHELL if size <= len(document.title) else ""
-        waiting = size <= len(opening) and _NEEDS_SCRIPT.fullmatch(_words(opening))
-        if waiting and (_MOUNT_POINT.search(body) or not _leads_on(document)):
+        prose = _words(" ".join(block.text for block in content if block.kind != "heading"))
+        waits = bool(_NEEDS_SCRIPT.fullmatch(prose)) if prose else not content
+        if waits and not _leads_on(document):
+            return EMPTY_SHELL
+        if (waits or not (prose or document.links)) and _MOUNT_POINT.search(body):
             return EMPTY_SHELL
     return "" if document.blocks or _leads_on(document) else _EMPTY
 
 
 def _leads_on(document: Document) -> bool:
-    shown = any(image.block >= 0 or not document.blocks for image in document.images)
-    return shown or document.has_form or any(link.rel != "feed" for link in document.links)
+    """Is there a picture to look at, or a way onwards?"""
+    links = [link for link in document.links if link.rel != "feed"]
+    return bool(document.images or document.has_form or links)
 
 
 def _words(text: str) -> str:

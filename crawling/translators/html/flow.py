@@ -11,50 +11,51 @@ _LONG_CELL = 300
 
 
 class Flow:
-    """Append to `pieces`, and `cut` wherever a block ends. A position is an index of `pieces`."""
+    """Append to `pieces`, and `cut` wherever a block ends. A position counts the cuts so far."""
 
     def __init__(self) -> None:
-        self.pieces: list[str] = []
+        self.pieces: list[str] = []  # of the unfinished block
         self.blocks: list[Block] = []
+        self.positions: list[int] = []  # of each block
+        self.position = 0
         self.kind: BlockKind = "text"
         self.chrome = False
-        self._starts: list[int] = []  # the position of each block
-        self._open = 0  # where the unfinished block starts
-        self._line_break = -1
-        self._term = -1  # the number of blocks when a `dt` or its one-block `dd` last ended
+        self._line_break = (-1, 0)  # the position and piece of the last one
+        self._term = -1  # the number of blocks when a `dt` last ended
         self._joining = False
         self._rows: list[list[int]] = []  # for each open row, the first block of each cell
 
     def block_at(self, position: int) -> int:
         """The block that holds this position, or the last one before it."""
-        return bisect_right(self._starts, position) - 1
+        return bisect_right(self.positions, position) - 1
+
+    def text_from(self, block: int) -> tuple[int, str]:
+        """Where that block starts, and the first words from there on."""
+        texts = [each.text for each in self.blocks[block : block + 5]]
+        position = self.positions[block] if texts else self.position
+        return position, " ".join([*texts, "".join(self.pieces[:100])])
 
     def cut(self) -> None:
-        pieces, start = self.pieces, self._open
-        if start == len(pieces):
-            return
-        text = "".join(pieces[start:])
-        if not text.isspace():
-            for part in BLANK_LINE.split(text) if self.kind == "code" else (text,):
-                if cleaned := clean(part):
-                    self._add(cleaned, start)
-            pieces.append(" ")  # for the text of a link that spans blocks
-        self._open = len(pieces)
-
-    def _add(self, text: str, start: int) -> None:
-        if self._joining:
-            self._joining = False
-            term = self.blocks[-1]
-            self.blocks[-1] = term._replace(text=f"{term.text} {text}")
-        else:
-            self.blocks.append(Block(text, self.kind, self.chrome))
-            self._starts.append(start)
+        source = "".join(self.pieces)
+        self.pieces.clear()
+        for part in BLANK_LINE.split(source) if self.kind == "code" else (source,):
+            if not (text := clean(part)):
+                continue
+            if self._joining:
+                self._joining = False
+                term = self.blocks[-1]
+                self.blocks[-1] = Block(f"{term.text} {text}", term.kind, term.chrome)
+            else:
+                self.blocks.append(Block(text, self.kind, self.chrome))
+                self.positions.append(self.position)
+        self.position += 1
 
     def break_line(self) -> None:
         """As in plain text, one line break is a space and two end the block."""
-        if self._line_break >= self._open and "".join(self.pieces[self._line_break :]).isspace():
+        position, piece = self._line_break
+        if position == self.position and "".join(self.pieces[piece:]).isspace():
             self.cut()
-        self._line_break = len(self.pieces)
+        self._line_break = self.position, len(self.pieces)
         self.pieces.append("\n")
 
     def end_term(self, first_block: int) -> None:
@@ -84,26 +85,24 @@ class Flow:
         cells = [self.blocks[start:end] for start, end in pairwise(edges) if start < end]
         if row := join_cells(cells):
             self.blocks[edges[0] :] = [row]
-            del self._starts[edges[0] + 1 :]
+            del self.positions[edges[0] + 1 :]
             self._term = -1
 
 
 def join_cells(cells: list[list[Block]]) -> Block | None:
     """One block for a row of data; None where the table only lays out what its cells hold."""
-    if not cells or any(map(_is_layout, cells)):
-        return None
-    if len(cells) == 1 and (len(cells[0]) > 1 or cells[0][0].kind == "heading"):
+    if not cells or (len(cells) == 1 and (len(cells[0]) > 1 or cells[0][0].kind == "heading")):
         return None
     chrome = cells[0][0].chrome
-    if any(cell[0].chrome != chrome for cell in cells):
-        return None
-    texts = [" ".join([block.text for block in cell]) for cell in cells]
+    texts = []
+    for cell in cells:
+        if cell[0].chrome != chrome or (len(cell) > 1 and _is_layout(cell)):
+            return None
+        texts.append(cell[0].text if len(cell) == 1 else " ".join([block.text for block in cell]))
     return Block(CELL_EDGE.join(texts), "row", chrome)
 
 
 def _is_layout(cell: list[Block]) -> bool:
-    if len(cell) == 1:
-        return False
     return (
         any(block.kind in ("heading", "row") for block in cell)
         or sum(block.text.endswith(_SENTENCE_ENDS) for block in cell) > 1

@@ -26,7 +26,10 @@ def is_risky(body: bytes) -> bool:
     tags = body.count(b"<")
     if tags <= _HARMLESS_TAGS:
         return False
-    return tags > _MANY_TAGS or tags * len(set(_FORMATTING.findall(body))) > _MANY_COPIES
+    if tags > _MANY_TAGS:
+        return True
+    formats = set(_FORMATTING.findall(body.replace(b"\0", b"")))  # UTF-16 too
+    return tags * len(formats) > _MANY_COPIES
 
 
 def refuse_excess(markup: str) -> None:

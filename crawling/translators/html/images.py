@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from crawling.net.urls import normalise
 from crawling.translators import limits
@@ -42,7 +43,7 @@ def _is_tiny(attributes: Attributes) -> bool:
 def _source(spot: Spot, base: str) -> str:
     offers = [spot.attributes]
     if (parent := spot.node.parent) and parent.tag == "picture":
-        offers += [source.attributes for source in parent.css("source")]
+        offers += [source.attributes for source in islice(parent.iter(), 5)]
     for attributes in offers:
         for name in _SOURCES:
             written = attributes.get(name) or ""

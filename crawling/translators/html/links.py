@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -65,14 +66,16 @@ def _is_feed(attributes: Attributes) -> bool:
 
 
 def _rel(attributes: Attributes, text: str) -> str:
-    rels = rels_of(attributes)
-    if "next" in rels or _says_next(text) or _says_next(attributes.get("aria-label") or ""):
+    rels = rels_of(attributes) if "rel" in attributes else ()
+    spoken = attributes.get("aria-label")
+    if "next" in rels or _says_next(text) or (spoken and _says_next(label(spoken))):
         return "next"
     if "type" in attributes and _is_feed(attributes):
         return "feed"
     return "nofollow" if "nofollow" in rels else ""
 
 
+@lru_cache(maxsize=1024)
 def _says_next(text: str) -> bool:
     if not 0 < len(text) < 25:
         return False

@@ -2,7 +2,7 @@
 
 from itertools import chain, islice
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
 from crawling.net.urls import normalise
 from crawling.translators import limits
@@ -16,7 +16,11 @@ from search.documents import Document, Image
 
 def read(markup: str, url: str) -> Document:
     refuse_excess(markup)
-    tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
+    try:
+        tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
+    except SelectolaxError as error:
+        # No markup is invalid to this parser: it fails only when it cannot allocate.
+        raise MemoryError from error
     root = tree.root
     assert root is not None
     walk = Walk(tree.body or root)

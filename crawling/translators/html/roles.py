@@ -68,6 +68,8 @@ _HIDING = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*(?:hidde
 
 
 def role_of(attributes: Attributes) -> Role:
+    if len(attributes) == 1 and "class" in attributes:
+        return _named_role(attributes["class"])
     if not _TELLING.isdisjoint(attributes) and (role := _stated_role(attributes)):
         return role
     return _named_role(attributes.get("class")) or _named_role(attributes.get("id"))

@@ -17,7 +17,14 @@ from crawling.translators.html.roles import (
 )
 from search.documents import BlockKind
 
-_NOTABLE = BLOCKS | NOT_TEXT | {"a", "area", "br", "button", "img"}
+# Most elements need nothing, or only a cut on either side. The loop handles those itself.
+_INLINE, _PLAIN_BLOCK, _NOTABLE = range(3)
+_STRUCTURE = {"tr", "td", "th", "dl", "dt", "dd", "section", "dialog", *TAG_ROLES}
+_CLASSES = {
+    **dict.fromkeys(BLOCKS, _PLAIN_BLOCK),
+    **dict.fromkeys(NOT_TEXT | HEADINGS | PREFORMATTED | _STRUCTURE, _NOTABLE),
+    **dict.fromkeys(("a", "area", "br", "button", "img"), _NOTABLE),
+}
 _LABEL_PIECES = 100
 
 
@@ -30,8 +37,9 @@ class Spot(NamedTuple):
     text: str = ""
 
 
-# What `_leave` needs: the tag, its attributes, the first piece and block, and the state outside.
-_Opened = tuple[str, Attributes, int, int, BlockKind, bool, bool]
+# What `_leave` needs: the tag and its attributes; the position, piece and block at which the
+# element starts; and the kind, chrome and article state outside it.
+_Opened = tuple[str, Attributes, int, int, int, BlockKind, bool, bool]
 
 
 class Walk:
@@ -44,25 +52,32 @@ class Walk:
         self.flow.cut()
 
     def _run(self, root: LexborNode) -> None:
-        add_text = self.flow.pieces.append
-        parents: list[tuple[LexborNode, _Opened | None]] = []
+        pieces, cut = self.flow.pieces, self.flow.cut
+        parents: list[tuple[LexborNode, _Opened | int]] = []
+        opened: _Opened | int | None
         node = root.first_child
-        while node is not None or parents:
+        while True:
             if node is None:
+                if not parents:
+                    return
                 node, opened = parents.pop()
-                if opened:
+                if not isinstance(opened, int):
                     self._leave(node, opened)
+                elif opened == _PLAIN_BLOCK and pieces:
+                    cut()
             elif (text := node.text_content) is not None:
-                add_text(text)
+                if pieces or not text.isspace():
+                    pieces.append(text)
             else:
                 tag = node.tag or "-comment"
                 attributes = node.attributes
                 role = role_of(attributes) if attributes else ""
-                if not role and tag not in _NOTABLE:
-                    parents.append((node, None))
-                    node = node.first_child
-                    continue
-                if opened := self._enter(node, tag, attributes, role):
+                opened = _CLASSES.get(tag, _INLINE)
+                if role or opened == _NOTABLE:
+                    opened = self._enter(node, tag, attributes, role)
+                elif opened == _PLAIN_BLOCK and pieces:
+                    cut()
+                if opened is not None:
                     parents.append((node, opened))
                     node = node.first_child
                     continue
@@ -70,42 +85,47 @@ class Walk:
 
     def _enter(
         self, node: LexborNode, tag: str, attributes: Attributes, role: Role
-    ) -> _Opened | None:
-        """None if there is nothing to read inside."""
+    ) -> _Opened | int | None:
+        """What to do on leaving it; None if there is nothing to read inside."""
         flow = self.flow
         if role == "advert":
             return None
         if role == "hidden" or tag in NOT_TEXT or (tag == "dialog" and "open" not in attributes):
             self._unseen(node, tag, attributes, role)
             return None
-        outside = flow.kind, flow.chrome, self._in_article
+        kind, chrome, in_article = flow.kind, flow.chrome, self._in_article
         if tag in BLOCKS or "-" in tag:
+            if flow.pieces:
+                flow.cut()
+            if not role and tag in ("td", "th"):
+                flow.start_cell()
+                return _PLAIN_BLOCK
             self._enter_block(tag, role or TAG_ROLES.get(tag, ""))
         elif tag == "br":
             flow.break_line()
-        elif tag == "img" and not flow.chrome:
-            self.images.append(Spot(node, attributes, len(flow.pieces)))
+        elif tag == "img" and not chrome:
+            self.images.append(Spot(node, attributes, flow.position))
             flow.pieces.append("")
         elif tag == "button":
             flow.pieces.append(" ")
-        return tag, attributes, len(flow.pieces), len(flow.blocks), *outside
+        piece, block = len(flow.pieces), len(flow.blocks)
+        return tag, attributes, flow.position, piece, block, kind, chrome, in_article
 
     def _enter_block(self, tag: str, role: Role) -> None:
         flow = self.flow
-        flow.cut()
         if role in ("main", "article"):
             self._in_article = True
             flow.chrome = flow.chrome and role != "main"
         elif role == "chrome" or (role == "banner" and not self._in_article):
             flow.chrome = True
-        if tag in HEADINGS:
+        if tag == "tr":
+            flow.start_row()
+        elif tag in HEADINGS:
             flow.kind = "heading"
         elif tag in PREFORMATTED:
             flow.kind = "code"
         elif tag in ("td", "th"):
             flow.start_cell()
-        elif tag == "tr":
-            flow.start_row()
         elif tag == "dd":
             flow.start_definition()
         elif tag == "section":
@@ -113,29 +133,34 @@ class Walk:
 
     def _leave(self, node: LexborNode, opened: _Opened) -> None:
         flow = self.flow
-        tag, attributes, first_piece, first_block, kind, chrome, in_article = opened
+        tag, attributes, position, piece, block, kind, chrome, in_article = opened
         if tag in BLOCKS or "-" in tag:
-            flow.cut()
+            if flow.pieces:
+                flow.cut()
             flow.kind, flow.chrome, self._in_article = kind, chrome, in_article
             if tag == "tr":
                 flow.end_row()
             elif tag == "dt":
-                flow.end_term(first_block)
+                flow.end_term(block)
             elif tag == "dd":
                 flow.end_definition()
             elif tag == "dl":
                 flow.end_list()
         elif tag in ("a", "area") and "href" in attributes:
-            pieces = flow.pieces[first_piece : first_piece + _LABEL_PIECES]
-            blank = next((index for index, piece in enumerate(pieces) if piece.strip()), 0)
-            self.links.append(Spot(node, attributes, first_piece + blank, "".join(pieces)))
+            if position == flow.position:
+                text = "".join(flow.pieces[piece : piece + _LABEL_PIECES])
+            else:
+                # Text before the link has become a block of its own.
+                own = block < len(flow.blocks) and piece and flow.positions[block] == position
+                position, text = flow.text_from(block + bool(own))
+            self.links.append(Spot(node, attributes, position, text))
             flow.pieces.append("")
         elif tag == "button":
             flow.pieces.append(" ")
 
     def _unseen(self, node: LexborNode, tag: str, attributes: Attributes, role: Role) -> None:
         """What is not text may still lead somewhere: a frame, a folded menu, a pager."""
-        position = len(self.flow.pieces) - 1
+        position = self.flow.position - (not self.flow.pieces)
         if tag in ("frame", "iframe"):
             if role != "hidden":
                 self.links.append(Spot(node, attributes, position))

@@ -1,0 +1,45 @@
+import gzip
+from datetime import UTC, datetime
+
+import pytest
+
+from crawling.translators import TranslationError, limits
+from crawling.translators.sitemaps import read_sitemap
+
+SITE = "https://example.org"
+URLSET = f"""\n<?xml version="1.0"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">
+    <url><i:image xmlns:i="i"><i:loc>{SITE}/a.jpg</i:loc></i:image><loc> {SITE}/a?x=1&y=2 </loc>
+    <lastmod>2025-03-03T01:00+01:00</lastmod></url>
+    <url><loc>{SITE}/b</loc><lastmod>soon</lastmod></url><url><loc>ftp://x</loc></url><url/>
+    </urlset>""".encode()
+PAGES = [(f"{SITE}/a?x=1&y=2", datetime(2025, 3, 3, tzinfo=UTC)), (f"{SITE}/b", None)]
+
+
+@pytest.mark.parametrize("body", [URLSET, gzip.compress(URLSET), URLSET[:-20]])
+def test_pages_come_with_their_dates(body):
+    assert read_sitemap(body, SITE) == (PAGES, [])
+
+
+def test_an_index_lists_sitemaps():
+    body = b"<sitemapindex><sitemap><loc>/more.xml</loc></sitemap></sitemapindex>"
+    assert read_sitemap(body, SITE) == ([], [(f"{SITE}/more.xml", None)])
+
+
+@pytest.mark.parametrize(
+    "body", [f"\ufeff{SITE}/b\r\n\r\nnote\r\n", "<rss><channel><item><link>/b</link></item>"]
+)
+def test_a_list_of_lines_or_a_feed_is_a_sitemap(body):
+    assert read_sitemap(body.encode(), SITE).pages == PAGES[1:]
+
+
+def test_a_sitemap_is_bounded(monkeypatch):
+    monkeypatch.setattr(limits, "SITEMAP_URLS", 1)
+    monkeypatch.setattr(limits, "SITEMAP_BYTES", limits.MB)
+    assert read_sitemap(URLSET, SITE).pages == PAGES[:1]
+    with pytest.raises(TranslationError, match="larger than 1 MB"):
+        read_sitemap(gzip.compress(b" " * 2 * limits.MB), SITE)
+
+
+def test_a_web_page_is_no_sitemap():
+    with pytest.raises(TranslationError, match="not a sitemap"):
+        read_sitemap(b"<html><p>Not found", SITE)
