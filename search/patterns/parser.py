@@ -76,7 +76,7 @@ class _Parser:
 
     def members(self, opened_at: int | None, depth: int) -> tuple[Syntax, ...]:
         opener = "" if opened_at is None else self.text[opened_at]
-        members = []
+        members: list[Syntax] = []
         while True:
             self._take(_SEPARATORS)
             here = self.text[self.at : self.at + 1]

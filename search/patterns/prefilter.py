@@ -7,8 +7,10 @@ every clause is met on the page are the blocks looked up.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from ahocorasick_rs import AhoCorasick
 
@@ -30,7 +32,7 @@ class Prefilter:
     def __init__(self, patterns: Sequence[Pattern]) -> None:
         self._without_needles = {at: p.root for at, p in enumerate(patterns) if not p.root.clauses}
         clauses = [[frozenset(map(_spelled, c)) for c in p.root.clauses] for p in patterns]
-        self._other_clauses = [own[1:] for own in clauses]
+        self._clauses = clauses
         self._listed: dict[str, dict[str, list[int]]] = {}
         for at, own in enumerate(clauses):
             partner = next((min(clause) for clause in own[1:] if len(clause) == 1), _ANY)
@@ -49,11 +51,14 @@ class Prefilter:
         return found
 
     def _by_needles(self, page: str) -> dict[int, set[int]]:
+        counts = Counter(self._automaton.find_matches_as_strings(page, overlapping=True))
+        present = {_ANY, *counts}
         by_offset: dict[int, set[int]] = {}
-        for needle, pattern in self._on_page(page):
-            for start, text in _texts_with(needle, page):
-                if all(any(map(text.__contains__, c)) for c in self._other_clauses[pattern]):
-                    by_offset.setdefault(start, set()).add(pattern)
+        for needle, patterns in self._on_page(present, counts).items():
+            for start, text in islice(_texts_with(needle, page), counts[needle]):
+                for pattern in patterns:
+                    if self._is_met(pattern, text):
+                        by_offset.setdefault(start, set()).add(pattern)
         found = {}
         at = counted = 0
         for start in sorted(by_offset):
@@ -61,15 +66,21 @@ class Prefilter:
             found[at], counted = by_offset[start], start
         return found
 
-    def _on_page(self, page: str) -> Iterator[tuple[str, int]]:
-        """The patterns whose every clause is met somewhere, each with a needle of its rarest."""
-        present = {_ANY, *self._automaton.find_matches_as_strings(page, overlapping=True)}
+    def _on_page(self, present: set[str], counts: Counter[str]) -> dict[str, list[int]]:
+        """The patterns whose every clause is met somewhere, by the needle to look them up with."""
+        found: dict[str, list[int]] = {}
         for needle in self._listed.keys() & present:
             by_partner = self._listed[needle]
             for partner in by_partner.keys() & present:
+                scarcer = partner if 0 < counts.get(partner, 0) < counts[needle] else needle
                 for pattern in by_partner[partner]:
-                    if not any(map(present.isdisjoint, self._other_clauses[pattern])):
-                        yield needle, pattern
+                    if not any(map(present.isdisjoint, self._clauses[pattern])):
+                        found.setdefault(scarcer, []).append(pattern)
+        return found
+
+    def _is_met(self, pattern: int, text: str) -> bool:
+        clauses = self._clauses[pattern]
+        return len(clauses) == 1 or all(any(map(text.__contains__, c)) for c in clauses)
 
 
 def _texts_with(needle: str, page: str) -> Iterator[tuple[int, str]]:

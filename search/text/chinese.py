@@ -45,7 +45,7 @@ _is_word = rjieba.has_word
 
 def segment(text: str, terms: frozenset[str] = frozenset()) -> list[str]:
     """The words and punctuation marks of a text. Each of `terms` stays one word."""
-    words = []
+    words: list[str] = []
     for piece, is_term in split_at_terms(text, terms):
         words += [piece] if is_term else chain.from_iterable(map(_parts, dictionary_words(piece)))
     return words

@@ -87,8 +87,8 @@ def _in_ascii(character: str) -> str | None:
         return folded if folded.isascii() else None
     if starts_word(folded) and not folded.isascii():
         return None
-    letters = ".".join(re.findall("[a-z0-9]+", folded))
-    return f".{letters}." if letters else " " if folded.isspace() else "."
+    letters = " ".join(re.findall("[a-z0-9]+", folded))
+    return f" {letters} " if letters else " " if folded.isspace() else "."
 
 
 def tokenise(text: str) -> Tokens:

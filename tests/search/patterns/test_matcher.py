@@ -40,6 +40,7 @@ def values(*args, **options):
         ("strasse", "Die Stra\u00adße.", "Die Strassen."),
         ("ＵＳＢ", "usb", "usb3"),
         ("“it's here”", "It’s here.", "Its here."),
+        ('"℃ max"', "At 5℃ max.", "At 5℃."),
         ("acme", "Acme™ tools.", "Acmes."),
         ("мой", "МОЙ дом.", "Мои дома."),
         ("भारत", "भारत में", "भारतीय"),
