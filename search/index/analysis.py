@@ -4,44 +4,58 @@ A script without spaces is held character by character, which finds a quoted run
 boundaries. Chinese is held a second time as segmented words, which is what a plain query asks for.
 """
 
-import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
+from search.documents import Document
 from search.text.folding import fold
-from search.text.tokens import HAN, UNSPACED
-from search.text.words import words
+from search.text.stopwords import ALL_STOP_WORDS, STOP_WORDS
+from search.text.tokens import HAN, UNSPACED, WORD_BYTES, compiled, in_ascii
+from search.text.words import guess_language, words
 
-MAX_WORD_LENGTH = 80
+TITLE_REPEATS = 2
 
-HAN_RUN = re.compile(f"[{HAN}]+")
-UNSPACED_CHARACTER = re.compile(f"([{UNSPACED}])")
+
+def han_runs(text: str) -> list[str]:
+    return [] if text.isascii() else compiled(f"[{HAN}]+").findall(text)
 
 
 def spelled_out(text: str) -> list[str]:
-    if text.isascii() or not UNSPACED_CHARACTER.search(folded := fold(text)):
+    if in_ascii(text) is not None:
         return words(text)
     found = []
-    for at, part in enumerate(UNSPACED_CHARACTER.split(folded)):
+    for at, part in enumerate(compiled(f"([{UNSPACED}])").split(fold(text))):
         if part:
             found += [part] if at % 2 else words(part)
     return found
 
 
-def index_words(texts: Iterable[str], terms: frozenset[str] = frozenset()) -> list[str]:
-    found, chinese, plain = [], [], list[str]()
-    for text in texts:
-        if text.isascii():  # most blocks are, and one call for a run of them is quicker
-            plain.append(text)
-            continue
-        found += words(" ".join(plain))
-        plain.clear()
-        found += spelled_out(text)
-        for run in HAN_RUN.findall(text):
-            chinese += [part for word in words(run, terms) for part in _with_parts(word)]
-    return found + words(" ".join(plain)) + chinese
+def page_line(document: Document, terms: frozenset[str] = frozenset()) -> str:
+    texts = [document.title] * TITLE_REPEATS + [block.text for block in document.blocks]
+    return line_of(texts, terms)
+
+
+def line_of(texts: Sequence[str], terms: frozenset[str] = frozenset()) -> str:
+    """The words with spaces between. Latin text, the common case, is never cut into a list."""
+    if (plain := in_ascii(" ".join(texts))) is not None:
+        return plain.encode().translate(WORD_BYTES).decode()
+    spelled = [word for text in texts for word in spelled_out(text)]
+    chinese = [word for text in texts for run in han_runs(text) for word in words(run, terms)]
+    return " ".join(spelled + [part for word in chinese for part in _with_parts(word)])
 
 
 def _with_parts(word: str) -> list[str]:
     """A compound also answers for the words inside it: 北京大学 for 北京."""
     sizes = {size for size in (2, 3, 4, len(word)) if 1 < size <= len(word)}
     return [word[at : at + size] for size in sizes for at in range(len(word) - size + 1)]
+
+
+def language_of(document: Document, used: Sequence[str]) -> str:
+    """Two letters. `used` are the document's words, which tell English at little cost."""
+    declared = document.language[:2].lower()
+    if declared.isascii() and declared.isalpha():
+        return declared
+    stop_words = ALL_STOP_WORDS.intersection(used[:200])
+    english = len(stop_words & STOP_WORDS["en"])
+    if english > max(4 * (len(stop_words) - english), 2):
+        return "en"
+    return guess_language(" ".join(block.text[:600] for block in document.blocks[:30])) or "en"

@@ -2,9 +2,9 @@
 
 from functools import reduce
 
-from search.index.analysis import UNSPACED_CHARACTER
 from search.index.query import AnyOf, Filter, Group, Node, Not, Phrase, Word
 from search.patterns import quote
+from search.text.tokens import is_unspaced
 
 
 def as_pattern(node: Node) -> str:
@@ -29,7 +29,7 @@ def as_pattern(node: Node) -> str:
 
 
 def _joined(text: str, word: str) -> str:
-    unspaced = UNSPACED_CHARACTER.match(text[-1]) and UNSPACED_CHARACTER.match(word)
+    unspaced = is_unspaced(text[-1]) and is_unspaced(word[0])
     return text + word if unspaced else f"{text} {word}"
 
 

@@ -17,9 +17,7 @@ from search.text.stopwords import STOP_WORDS
 
 Places = NDArray[np.int64]
 
-_ENTRY = np.dtype(
-    [("key", "i8"), ("page", "i8"), ("source", "i8"), ("length", "f4"), ("norm", "f4")]
-)
+_ENTRY = np.dtype([("key", "i8"), ("page", "i8"), ("source", "i8"), ("length", "f4")])
 _MAX_CACHED_SOURCES = 5000
 
 
@@ -43,7 +41,6 @@ class Catalogue:
     page_ids: Places
     sources: Places
     lengths: NDArray[np.float32]
-    norms: NDArray[np.float32]
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -79,7 +76,7 @@ def _listing(source_id: int, stamp: int) -> _Listing:
     if listing and listing.stamp == stamp:
         return listing
     found = rows(
-        "SELECT id, page_id, source_id, length, norm, language FROM index_entry "
+        "SELECT id, page_id, source_id, length, language FROM index_entry "
         "WHERE source_id = %s ORDER BY id",
         [source_id],
     )

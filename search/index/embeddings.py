@@ -35,7 +35,7 @@ def embed(texts: Sequence[str]) -> Vectors:
 def _load(name: str) -> tuple[Any, Any]:
     try:
         import onnxruntime
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
 
         model_file, tokenizer_file = _files(name)
         options = onnxruntime.SessionOptions()
@@ -53,9 +53,8 @@ def _load(name: str) -> tuple[Any, Any]:
             f'AIGENTS_EMBEDDING_MODEL: "{name}" is not a folder or a Hugging Face model that has '
             f"{' and '.join(_FILES)}. {error}"
         ) from error
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(MAX_TOKENS)
-    return session, tokenizer
+    tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
+    return session, tokenizer.compile()
 
 
 def _files(name: str) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from search.index.analysis import HAN_RUN
+from search.index.analysis import han_runs
 from search.index.catalogue import Catalogue, Places, catalogue_of
 from search.index.filters import page_condition
 from search.index.postings import PAGES, Sql, backend
@@ -37,7 +37,7 @@ class Inquiry:
         self.catalogue: Catalogue = catalogue_of(source_ids)
         self.text = text
         self.stop_words = self.catalogue.stop_words
-        sources = self.catalogue.source_ids if HAN_RUN.search(text) else []
+        sources = self.catalogue.source_ids if han_runs(text) else []
         terms = frozenset[str]().union(*map(terms_for, sources))
         self.query = parse_query(text, self.stop_words, terms)
         self._counts: dict[Forms, Counts] = {}
@@ -72,7 +72,7 @@ class Inquiry:
     def counts(self, forms: Forms) -> Counts:
         if forms not in self._counts:
             counts = self.tally(backend().occurrences(PAGES, forms))
-            if not len(counts.places) and HAN_RUN.fullmatch(forms[0]):
+            if not len(counts.places) and han_runs(forms[0]):
                 # Pages may have been cut into words differently from the query.
                 counts = self.tally(backend().holding(PAGES, phrase_of(forms[0])))
             self._counts[forms] = counts

@@ -12,9 +12,9 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from search.documents import Document
+from search.index.analysis import language_of
 from search.index.models import Entry, Shelf, Space, Vector
 from search.index.tasks import unlearned
-from search.index.writing import language_of
 from search.latent import LatentSpace, Vectors
 from search.packing import unpack_document
 from search.terms import terms_for
@@ -77,9 +77,11 @@ def _learn_concepts(source_id: int, keys: list[int], progress: Progress) -> None
 
 
 def _terms(document: Document, specialist: frozenset[str]) -> list[str]:
-    text, language = _own_text(document), language_of(document)
+    text = _own_text(document)
+    used = words(text, specialist)
+    language = language_of(document, used)
     stop_words = STOP_WORDS.get(language, frozenset())
-    pairs = zip(words(text, specialist), stems(text, language, specialist), strict=True)
+    pairs = zip(used, stems(text, language, specialist), strict=True)
     return [stem for word, stem in pairs if word not in stop_words]
 
 

@@ -31,7 +31,6 @@ class Entry(models.Model):
     source = models.ForeignKey(Source, on_delete=models.CASCADE, related_name="+")
     language = models.CharField(max_length=2)
     length = models.PositiveIntegerField(help_text="In words.")
-    norm = models.FloatField(help_text="The length of its vector of 1 + ln(count).")
 
     def __str__(self) -> str:
         return f"Entry of page {self.page_id}"

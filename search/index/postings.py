@@ -5,6 +5,7 @@ Neither keeps a second copy of the text. A key whose row has been deleted theref
 `analysis`, is quoted, and travels as a parameter.
 """
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -12,11 +13,12 @@ from typing import Any
 
 from django.db import connection, transaction
 
-from search.index.analysis import MAX_WORD_LENGTH
 from search.index.query import MAX_PHRASE_WORDS, Phrase
 
 Sql = tuple[str, list[Any]]
-Texts = Sequence[tuple[int, list[str]]]
+Texts = Sequence[tuple[int, str]]
+
+_LONGEST = 200  # characters of a word; PostgreSQL refuses 2 KB
 
 
 @dataclass(frozen=True)
@@ -35,33 +37,20 @@ def rows(sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
         return list(cursor.fetchall()) if cursor.description else []
 
 
-def _execute_many(sql: str, parameters: Sequence[Sequence[Any]]) -> None:
-    with connection.cursor() as cursor:
-        cursor.executemany(sql, parameters)
-
-
-def _clipped(words: list[str]) -> list[str]:
-    if max(map(len, words), default=0) <= MAX_WORD_LENGTH:
-        return words
-    return [word[:MAX_WORD_LENGTH] for word in words]
-
-
 class Fts5:
     """A contentless FTS5 table, read by MATCH for phrases and by fts5vocab for counts."""
 
     _SWEPT_AT_ONCE = 500
 
     def add(self, table: Table, texts: Texts) -> None:
-        _execute_many(
-            f"INSERT INTO {table.name} (rowid, words) VALUES (%s, %s)",
-            [(key, " ".join(_clipped(words))) for key, words in texts],
-        )
+        with connection.cursor() as cursor:
+            cursor.executemany(f"INSERT INTO {table.name} (rowid, words) VALUES (%s, %s)", texts)
 
     def add_forms(self, source_id: int, language: str, forms: Sequence[tuple[str, str]]) -> None:
-        _execute_many(
+        rows(
             "INSERT OR IGNORE INTO index_wordform (source_id, language, stem, word) "
-            "VALUES (%s, %s, %s, %s)",
-            [(source_id, language, stem, word) for stem, word in forms],
+            "SELECT %s, %s, value, key FROM json_each(%s)",
+            [source_id, language, json.dumps({word: stem for stem, word in forms})],
         )
 
     def holding(self, table: Table, phrases: Sequence[Phrase]) -> Sql:
@@ -137,7 +126,7 @@ class TsVector:
     _PART = 256 - MAX_PHRASE_WORDS
 
     def add(self, table: Table, texts: Texts) -> None:
-        parts = [(key, part) for key, words in texts for part in self._parts(_clipped(words))]
+        parts = [(key, part) for key, line in texts for part in self._parts(line.split())]
         rows(
             f"INSERT INTO {table.name} SELECT id, words::tsvector "
             "FROM unnest(%s::bigint[], %s::text[]) AS part (id, words)",
@@ -147,7 +136,7 @@ class TsVector:
     def _parts(self, words: list[str]) -> Iterator[str]:
         for at in range(0, len(words), self._PART):
             part = words[at : at + self._PART + MAX_PHRASE_WORDS]
-            yield " ".join([f"'{word}':{place}" for place, word in enumerate(part, 1)])
+            yield " ".join([f"'{word[:_LONGEST]}':{place}" for place, word in enumerate(part, 1)])
 
     def add_forms(self, source_id: int, language: str, forms: Sequence[tuple[str, str]]) -> None:
         rows(
@@ -166,7 +155,10 @@ class TsVector:
             "unnest(word.positions) AS place "
             f"WHERE words @@ %s::tsquery AND place <= {self._PART}"
         )
-        return sql, [list(words), self._any([Phrase((word,)) for word in words])]
+        return sql, [
+            [word[:_LONGEST] for word in words],
+            self._any([Phrase((word,)) for word in words]),
+        ]
 
     def _any(self, phrases: Sequence[Phrase]) -> str:
         return " | ".join(
@@ -175,7 +167,7 @@ class TsVector:
         )
 
     def _quoted(self, word: str) -> str:
-        return "'" + word.replace("\\", "\\\\").replace("'", "''") + "'"
+        return "'" + word[:_LONGEST].replace("\\", "\\\\").replace("'", "''") + "'"
 
     def joined(self, selection: Sql) -> str:
         sql, parameters = selection

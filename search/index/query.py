@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from datetime import date
 
 from search.errors import BadInputError
-from search.index.analysis import HAN_RUN, MAX_WORD_LENGTH, spelled_out
+from search.index.analysis import han_runs, spelled_out
 from search.text.folding import fold
-from search.text.tokens import HAN
+from search.text.tokens import HAN, compiled
 from search.text.words import words
 
 MAX_QUERY_LENGTH = 2000
@@ -28,7 +28,6 @@ _TOKEN = re.compile(
 )
 _LONE_FILTER = re.compile(rf"(?<!\S)-?{_FILTER}")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_HAN_OR_OTHER = re.compile(f"[{HAN}]+|[^{HAN}]+")
 
 
 @dataclass(frozen=True)
@@ -153,8 +152,9 @@ def _operand(found: re.Match[str], terms: frozenset[str]) -> Group:
     if found["bare"].endswith("*"):
         return Group(phrase_of(found["bare"], prefix=True))
     loose: list[Word | Phrase] = []
-    for run in _HAN_OR_OTHER.findall(found["bare"]):
-        if HAN_RUN.match(run):
+    bare = found["bare"]
+    for at, run in enumerate(compiled(f"([{HAN}]+)").split(bare) if han_runs(bare) else [bare]):
+        if at % 2:
             loose += map(Word, words(run, terms))
         else:
             loose += [Word(p.words[0]) if len(p.words) == 1 else p for p in phrase_of(run)]
@@ -163,7 +163,7 @@ def _operand(found: re.Match[str], terms: frozenset[str]) -> Group:
 
 def phrase_of(text: str, prefix: bool = False) -> tuple[Phrase, ...]:
     """One phrase, or none if the text has no word."""
-    spelled = [word[:MAX_WORD_LENGTH] for word in spelled_out(text)]
+    spelled = spelled_out(text)
     return (Phrase(tuple(spelled[:MAX_PHRASE_WORDS]), prefix),) if spelled else ()
 
 

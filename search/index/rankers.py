@@ -35,7 +35,7 @@ def _by_words(score: Callable[[Inquiry], Scores], inquiry: Inquiry) -> Ranking:
 
 
 def _cosine(inquiry: Inquiry) -> Scores:
-    return scoring.cosine(list(map(inquiry.counts, inquiry.terms)), inquiry.catalogue.norms)
+    return scoring.cosine(list(map(inquiry.counts, inquiry.terms)), inquiry.catalogue.lengths)
 
 
 def _p_norm(inquiry: Inquiry) -> Scores:

@@ -40,12 +40,12 @@ def bm25(terms: Sequence[Counts], lengths: Scores) -> Scores:
     return scores
 
 
-def cosine(terms: Sequence[Counts], norms: Scores) -> Scores:
-    """SMART's lnc.ltc: idf is on the query's side, so a page's norm never goes out of date."""
-    scores = np.zeros(len(norms))
-    weights = [rarity(term, len(norms)) if len(term.places) else 0 for term in terms]
+def cosine(terms: Sequence[Counts], lengths: Scores) -> Scores:
+    """Between the query's idf and the page's sqrt(tf), whose norm is simply sqrt(length)."""
+    scores = np.zeros(len(lengths))
+    weights = [rarity(term, len(lengths)) if len(term.places) else 0 for term in terms]
     for term, weight in zip(terms, weights, strict=True):
-        scores[term.places] += weight * (1 + np.log(term.times)) / norms[term.places]
+        scores[term.places] += weight * np.sqrt(term.times / lengths[term.places])
     return scores / (math.hypot(*weights) or 1)
 
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from search.documents import Block, Document
-from search.index.analysis import UNSPACED_CHARACTER, spelled_out
+from search.index.analysis import spelled_out
 from search.text.folding import INVISIBLE, fold
-from search.text.tokens import UNSPACED
+from search.text.tokens import UNSPACED, compiled, is_unspaced
 
 SNIPPET_LENGTH = 240
 _LEAD = 50
 _PASSAGE = 2000
-_WORD = re.compile(f"(?:(?![{UNSPACED}])[^\\W_]|[\u0300-\u036f\u0900-\u0963{INVISIBLE}])+")
+_WORD = f"(?:(?![{UNSPACED}])[^\\W_]|[\u0300-\u036f\u0900-\u0963{INVISIBLE}])+"
 _ASCII_WORD = re.compile("[a-z0-9]+")
 
 Mark = tuple[int, int, str]
@@ -29,7 +29,7 @@ class Highlighter:
         """`terms` has the forms of each of the query's words."""
         self._term_of = {form: at for at, forms in enumerate(terms) for form in forms}
         self._count = len(set(self._term_of.values()))
-        self._runs = [form for form in self._term_of if UNSPACED_CHARACTER.match(form)]
+        self._runs = [form for form in self._term_of if is_unspaced(form[0])]
 
     def marks(self, text: str) -> list[Mark]:
         return [(start, end, "") for start, end, _ in self._spans(text)]
@@ -76,7 +76,11 @@ class Highlighter:
         if text.isascii():
             found = _ASCII_WORD.finditer(text.lower())
             return [(*word.span(), known[word[0]]) for word in found if word[0] in known]
-        spans = [(*w.span(), known[f]) for w in _WORD.finditer(text) if (f := fold(w[0])) in known]
+        spans = [
+            (*w.span(), known[f])
+            for w in compiled(_WORD).finditer(text)
+            if (f := fold(w[0])) in known
+        ]
         for run in self._runs:
             spans += [(*found.span(), known[run]) for found in re.finditer(re.escape(run), text)]
         return sorted(spans)

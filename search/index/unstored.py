@@ -6,23 +6,21 @@ from collections import Counter, defaultdict
 from django.utils import timezone
 
 from search.documents import Document
-from search.index.analysis import HAN_RUN, index_words
+from search.index.analysis import han_runs, language_of, page_line
 from search.index.filters import site_regex
 from search.index.query import AnyOf, Filter, Group, Node, Not, Phrase, Word, wanted
 from search.index.results import Hit, Tier
 from search.index.scoring import SATURATION
 from search.index.snippets import Highlighter
 from search.index.vocabulary import stem_of
-from search.index.writing import TITLE_REPEATS, language_of
 
 
 class UnstoredPage:
     def __init__(self, url: str, document: Document) -> None:
         self.url, self.document = url, document
-        self._language = language_of(document)
-        texts = [document.title] * TITLE_REPEATS + [block.text for block in document.blocks]
-        words = index_words(texts)
+        words = page_line(document).split()
         self._counts, self._line = Counter(words), f" {' '.join(words)} "
+        self._language = language_of(document, words)
         self._forms = defaultdict(list)
         for word in self._counts:
             self._forms[stem_of(word, self._language)].append(word)
@@ -41,7 +39,7 @@ class UnstoredPage:
     def satisfies(self, node: Node) -> bool:
         match node:
             case Word(text):
-                run = HAN_RUN.fullmatch(text) and self.satisfies(Phrase(tuple(text)))
+                run = han_runs(text) and self.satisfies(Phrase(tuple(text)))
                 return bool(run) or stem_of(text, self._language) in self._forms
             case Phrase(words, prefix):
                 return f" {' '.join(words)}{'' if prefix else ' '}" in self._line

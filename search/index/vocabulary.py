@@ -20,12 +20,18 @@ def stem_of(word: str, language: str) -> str:
     return found[0] if len(found) == 1 else word
 
 
+def stems_of(words: list[str], language: str) -> list[str]:
+    found = stems(" ".join(words), language)
+    return found if len(found) == len(words) else [stem_of(word, language) for word in words]
+
+
 def record_words(shelf: Shelf, language: str, words: set[str]) -> None:
     recorded = _recorded(shelf.edition, language)
     if len(recorded) > _MAX_REMEMBERED:
         recorded.clear()
     new = words - recorded
-    forms = [(stem_of(word, language), word) for word in new if _has_forms(word)]
+    words_with_forms = list(filter(_has_forms, new))
+    forms = zip(stems_of(words_with_forms, language), words_with_forms, strict=True)
     backend().add_forms(shelf.source_id, language, sorted(forms))
     transaction.on_commit(partial(recorded.update, new))
 

@@ -1,25 +1,21 @@
 """Keeping the index in step with pages and findings, inside the transaction that stores them."""
 
-import math
 import secrets
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 from django.db import transaction
 from django.utils import timezone
 
 from search.documents import Document
-from search.index.analysis import index_words
+from search.index.analysis import language_of, line_of, page_line
 from search.index.models import Entry, Shelf
 from search.index.postings import FINDINGS, PAGES, backend, rows
 from search.index.vocabulary import record_words
 from search.models import Finding, Page
 from search.packing import unpack_document
 from search.terms import terms_for
-from search.text.words import guess_language
 
-TITLE_REPEATS = 2
 _BATCH = 100
 _SWEEP_AT = 0.1
 
@@ -50,41 +46,24 @@ def _restamped(source_id: int) -> Shelf:
 
 def _index(shelf: Shelf, documents: dict[int, Document]) -> None:
     terms = terms_for(shelf.source_id)
-    entries, texts = [], []
+    lines, values = {}, []
     used: dict[str, set[str]] = defaultdict(set)
     for page_id, document in documents.items():
-        blocks = [block.text for block in document.blocks]
-        words = index_words([document.title] * TITLE_REPEATS + blocks, terms)
-        counts = Counter(words)
-        language = language_of(document)
-        used[language].update(counts)
-        texts.append(words)
-        entries.append(
-            Entry(
-                page_id=page_id,
-                source_id=shelf.source_id,
-                language=language,
-                length=len(words),
-                norm=math.hypot(*map(_damped, counts.values())),
-            )
-        )
+        lines[page_id] = page_line(document, terms)
+        words = lines[page_id].split()
+        language = language_of(document, words)
+        used[language].update(words)
+        values += [page_id, shelf.source_id, language, len(words)]
     drop_pages(list(documents))
-    Entry.objects.bulk_create(entries)
-    backend().add(PAGES, [(entry.pk, words) for entry, words in zip(entries, texts, strict=True)])
+    # Without model instances, which every crawl would pay for.
+    made = rows(
+        "INSERT INTO index_entry (page_id, source_id, language, length) "
+        f"VALUES {', '.join(['(%s, %s, %s, %s)'] * len(lines))} RETURNING id, page_id",
+        values,
+    )
+    backend().add(PAGES, [(key, lines[page_id]) for key, page_id in sorted(made)])
     for language, words_used in used.items():
         record_words(shelf, language, words_used)
-
-
-@lru_cache(maxsize=1024)
-def _damped(count: int) -> float:
-    return 1 + math.log(count)
-
-
-def language_of(document: Document) -> str:
-    declared = document.language[:2].lower()
-    if declared.isascii() and declared.isalpha():
-        return declared
-    return guess_language(" ".join(block.text[:600] for block in document.blocks[:30])) or "en"
 
 
 def drop_pages(page_ids: Sequence[int]) -> None:
@@ -94,7 +73,7 @@ def drop_pages(page_ids: Sequence[int]) -> None:
 
 def index_findings(findings: Iterable[Finding]) -> None:
     """Make newly saved findings searchable."""
-    texts = {finding.pk: index_words([finding.text, finding.heading]) for finding in findings}
+    texts = {finding.pk: line_of([finding.text, finding.heading]) for finding in findings}
     with transaction.atomic(savepoint=False):
         backend().add(FINDINGS, sorted(texts.items()))
 

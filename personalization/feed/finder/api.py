@@ -1,6 +1,6 @@
 """The search API. The index needs numpy, so it is imported on first use."""
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from django.urls import path
 from drf_spectacular.utils import extend_schema, extend_schema_field
@@ -19,16 +19,8 @@ if TYPE_CHECKING:
     from aigents_site.accounts.models import User
 
 
-class QueryField(serializers.CharField):
-    """Any text at all: the query language has its own way with NUL and lone surrogates."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self.validators = []
-
-
 class SearchParameters(serializers.Serializer[None]):
-    q = QueryField(default="", allow_blank=True)
+    q = serializers.CharField(default="", allow_blank=True)
     limit = serializers.IntegerField(
         required=False, min_value=1, help_text="At most 2,000 are given."
     )

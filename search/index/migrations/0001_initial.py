@@ -61,7 +61,6 @@ class Migration(migrations.Migration):
                 ),
                 ("language", models.CharField(max_length=2)),
                 ("length", models.PositiveIntegerField(help_text="In words.")),
-                ("norm", models.FloatField(help_text="The length of its vector of 1 + ln(count).")),
                 (
                     "page",
                     models.OneToOneField(

@@ -67,11 +67,10 @@ def test_page_is_found_before_any_model_knows_it(library, ranker):
 def test_bm25_and_cosine_follow_their_formulas(user):
     library = Library(user).add({"a": "otter otter river", "b": "beaver"})
     idf, discount = math.log(1 + 1.5 / 1.5), 0.25 + 0.75 * 3 / 2
-    weight = 1 + math.log(2)
 
     scores = [library.search("otter", ranker=name).hits[0].score for name in ("bm25", "vector")]
 
-    assert scores == pytest.approx([idf * 2 / (2 + 1.5 * discount), weight / math.hypot(weight, 1)])
+    assert scores == pytest.approx([idf * 2 / (2 + 1.5 * discount), math.sqrt(2 / 3)])
 
 
 def test_concepts_reach_pages_on_the_subject_that_lack_the_word(library):

@@ -162,11 +162,11 @@ def test_specialist_term_is_one_word_after_reindexing(library, user):
 
 def test_phrase_is_found_anywhere_in_a_long_page(library):
     words = [f"w{n}" for n in range(20_000)]
-    library.add({"long": " ".join([*words, "x" * 5000])})
+    library.add({"long": " ".join([*words, "x" * 1500, "y" * 50_000])})
 
     for at in (222, 223, 224, 19_997):
         assert library.found(f'"{" ".join(words[at : at + 3])}"') == {"long"}
-    assert library.found("x" * 500) == {"long"}
+    assert library.found("x" * 1500) == {"long"}
 
 
 def test_date_filters_take_the_day_of_the_last_change(library):
