@@ -14,7 +14,6 @@ from pathlib import Path
 from statistics import median
 
 from crawling.translators import translate
-
 from search.patterns import Matcher, compile_pattern
 from search.text.words import is_stop_word
 

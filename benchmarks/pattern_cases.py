@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 from crawling.translators.plain import paragraphs
-
 from search.patterns import Matcher, PatternError, compile_pattern
 
 

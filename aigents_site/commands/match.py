@@ -56,9 +56,8 @@ def _compile(args: argparse.Namespace) -> Pattern:
         from aigents_site.store import open_store
 
         open_store()
-    from search.topics import compile_for
-
     from aigents_site.accounts.users import user_named
+    from search.topics import compile_for
 
     return compile_for(user_named(args.user), args.pattern, domains)
 
