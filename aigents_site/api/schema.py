@@ -12,7 +12,7 @@ class RefusalSerializer(serializers.Serializer[Any]):
     detail = serializers.CharField(help_text="What is wrong, for a person to read.")
 
 
-class Scheme(TokenScheme):  # type: ignore[no-untyped-call]
+class Scheme(TokenScheme):
     target_class = "aigents_site.api.authentication.TokenAuthentication"
     priority = 1
 
@@ -33,6 +33,6 @@ class AutoSchema(openapi.AutoSchema):
         if "{" in self.path:
             refusals["404"] = "You have none with this id"
         for code, description in refusals.items():
-            body = self._get_response_for_code(RefusalSerializer, code, direction=direction)
+            body = self._get_response_for_code(RefusalSerializer, code, direction=direction)  # type: ignore[no-untyped-call]
             responses.setdefault(code, {**body, "description": description})
         return dict(sorted(responses.items()))

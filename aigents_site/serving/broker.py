@@ -38,11 +38,11 @@ class Channel(filesystem.Channel):
         self.folder.mkdir(exist_ok=True)
         self._held: dict[str, BinaryIO] = {}
 
-    def _put(self, queue: str, message: dict[str, Any], **kwargs: Any) -> None:
-        name = f"{time.time_ns()}_{message['properties']['delivery_tag']}"
+    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:  # type: ignore[override]
+        name = f"{time.time_ns()}_{payload['properties']['delivery_tag']}"
         draft = self.folder / f"{name}.draft"
         try:
-            draft.write_text(json.dumps(message), encoding="ascii")
+            draft.write_text(json.dumps(payload), encoding="ascii")
             draft.rename(self.folder / f"{name}.{queue}.msg")
         finally:
             draft.unlink(missing_ok=True)

@@ -20,4 +20,5 @@ class QueuesWithRoom(round_robin_cycle):
     """Chooses the queues that the Redis transport waits on."""
 
     def consume(self, n: int) -> list[str]:
-        return list(filter(has_room, super().consume(n)))  # type: ignore[no-untyped-call]
+        queues = super().consume(n)  # type: ignore[no-untyped-call]
+        return [queue for queue in queues if has_room(queue)]
