@@ -11,8 +11,11 @@ _PACKAGE = Path(__file__).resolve().parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 DATA_DIR = environment.data_dir()
-SECRET_KEY = datadir.secret_key(DATA_DIR)
+_STORED_KEY = datadir.secret_key(DATA_DIR)
+SECRET_KEY = environment.text("AIGENTS_SECRET_KEY", _STORED_KEY)
 DEBUG = False
+# A topic's form has a checkbox for each site.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 
 PUBLIC_URL = environment.origin("AIGENTS_PUBLIC_URL", datadir.last_address(DATA_DIR))
 ALLOW_NETWORKS = environment.networks("AIGENTS_ALLOW_NETWORKS")
