@@ -44,7 +44,9 @@ def add_site(user: "User", url: str, **fields: Any) -> Site:
             fields = {}
     if fields:
         return update_site(site, **fields)
-    catch_up([site.pk])
+    # Otherwise a topic may be about to follow, and the site is not yet one that reports everything.
+    if user.topics.filter(everywhere=True).exists():
+        catch_up([site.pk])
     return site
 
 

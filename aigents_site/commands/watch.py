@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     from search.errors import BadInputError
     from search.topics import watch_for
 
-    user, domains, since = user_named(args.user, create=True), domains_of(args), timezone.now()
+    user, domains, since = user_named(args.user), domains_of(args), timezone.now()
     if domains and not args.topic:
         raise BadInputError("--var gives a domain to a topic's variable, and there is no --topic.")
     given = {

@@ -78,3 +78,11 @@ def test_pages_that_a_limit_left_unread_are_no_news_when_their_turn_comes(websit
     watched = watch(max_pages=2)
     assert [watched.crawl() for _ in range(4)] == [[]] * 4
     assert watched.site.source.pages.readable().count() == 4
+
+
+def test_second_watcher_of_a_feed_gets_its_items_only_without_a_topic(website, watch, other_user):
+    website["/feed"] = feed("b", "a")
+    watch("story", path="/feed").crawl()
+    assert watch("kettle", path="/feed", who=other_user).crawl() == []
+    other_user.subscriptions.all().delete()
+    assert len(watch(path="/feed", who=other_user).crawl()) == 2
