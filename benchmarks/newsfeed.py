@@ -11,7 +11,6 @@ import random
 import time
 from collections import defaultdict
 from datetime import timedelta
-from itertools import islice
 from pathlib import Path
 from statistics import median
 
@@ -19,7 +18,7 @@ from benchmarks.scratch import open_scratch_store
 
 open_scratch_store()
 
-from django.db import connection  # noqa: E402
+from django.db import connection, transaction  # noqa: E402
 from django.test import Client  # noqa: E402
 from django.utils import timezone  # noqa: E402
 
@@ -27,10 +26,13 @@ from aigents_site.accounts.tokens import new_token  # noqa: E402
 from aigents_site.accounts.users import user_named  # noqa: E402
 from crawling.sites import add_site  # noqa: E402
 from personalization.feed.feedback import give_feedback  # noqa: E402
+from personalization.feed.models import Feedback  # noqa: E402
 from search.models import Finding, Topic  # noqa: E402
 from search.text.sentences import split_sentences  # noqa: E402
 
-ROUNDS = 21
+ROUNDS = 15
+# SQLite works in this process, so CPU time holds all of the cost and none of the neighbours'.
+CLOCK = time.process_time if connection.vendor == "sqlite" else time.perf_counter
 PATHS = {"page": "/?", "API": "/api/v1/findings/?limit=30&"}
 ORDERS = ("newest", "relevance")
 
@@ -45,39 +47,48 @@ class Reader:
     def __init__(self, size: int, sentences: list[tuple[str, str]]) -> None:
         self.size, self.rng = size, random.Random(size)
         self.user = user_named(f"reader{size}", create=True)
-        findings = self._findings(sentences)
-        while batch := list(islice(findings, 10_000)):
-            Finding.objects.bulk_create(batch)
+        self._store_findings(sentences)
         self.unclicked = list(self.user.findings.order_by("-found_at")[:3000])
         self.rng.shuffle(self.unclicked)
         token = new_token(self.user, "Benchmark")
         self.client = Client(SERVER_NAME="localhost", HTTP_AUTHORIZATION=f"Token {token}")
         self.client.force_login(self.user)
 
-    def _findings(self, sentences):
-        sites = [add_site(self.user, f"https://site{n}.example/") for n in range(20)]
-        topics = [Topic.objects.create(user=self.user, pattern=f"word{n}") for n in range(10)]
-        start = timezone.now() - timedelta(minutes=self.size)
-        for number in range(self.size):
-            (title, text), site = self.rng.choice(sentences), self.rng.choice(sites)
-            yield Finding(
-                user=self.user,
-                subscription=site,
-                topic=self.rng.choice(topics),
-                url=f"{site.url}{number}",
-                title=title,
-                text=text,
-                found_at=start + timedelta(minutes=number),
+    def _store_findings(self, sentences: list[tuple[str, str]]) -> None:
+        """By plain SQL: a million model instances would take minutes."""
+        sites = [add_site(self.user, f"https://site{n}.example/").pk for n in range(20)]
+        topics = [Topic.objects.create(user=self.user, pattern=f"word{n}").pk for n in range(10)]
+        varied = ["subscription_id", "topic_id", "url", "title", "text", "found_at"]
+        blank = Finding(user=self.user)
+        fixed = {
+            field.column: field.get_db_prep_save(getattr(blank, field.attname), connection)
+            for field in Finding._meta.concrete_fields
+            if field.column not in ("id", *varied)
+        }
+        start, choose = timezone.now() - timedelta(minutes=self.size), self.rng.choice
+        rows = (
+            (
+                *(choose(sites), choose(topics), f"https://news.example/{number:07}"),
+                *choose(sentences),
+                connection.ops.adapt_datetimefield_value(start + timedelta(minutes=number)),
+                *fixed.values(),
             )
+            for number in range(self.size)
+        )
+        columns = [*map(connection.ops.quote_name, [*varied, *fixed])]
+        slots = ", ".join(["%s"] * len(columns))
+        with transaction.atomic(), connection.cursor() as cursor:
+            table = Finding._meta.db_table
+            cursor.executemany(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({slots})", rows)
 
     def click(self) -> None:
         give_feedback(self.user, self.unclicked.pop(), self.rng.choice((1, -1)))
 
     def milliseconds(self, path: str) -> float:
-        started = time.perf_counter()
+        started = CLOCK()
         response = self.client.get(path)
         assert response.status_code == 200
-        return 1000 * (time.perf_counter() - started)
+        return 1000 * (CLOCK() - started)
 
 
 def measure(readers: list[Reader]) -> None:
@@ -117,8 +128,10 @@ def main() -> None:
     print("\nA new reader")
     measure(readers)
     for reader in readers:
-        for _ in range(1000):
-            reader.click()
+        Feedback.objects.bulk_create(
+            Feedback(user=reader.user, finding=reader.unclicked.pop(), value=value)
+            for value in [1, -1] * 500
+        )
     print("\nAfter 1,000 more clicks")
     measure(readers)
 

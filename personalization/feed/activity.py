@@ -1,7 +1,6 @@
 """What goes on behind the newsfeed: first crawls, failing sites, findings that have arrived."""
 
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from django.db.models import Q
@@ -26,20 +25,22 @@ class Activity:
 
     @property
     def poll_seconds(self) -> int:
-        return 1 if self.reading else 30
+        return 2 if self.reading else 30
 
 
-def activity_of(user: "User", query: FeedQuery, since: datetime | None = None) -> Activity:
+def activity_of(user: "User", query: FeedQuery) -> Activity:
+    """Arrivals are counted from `query.since`, if it is set."""
     sites = sites_of(user).filter(paused=False)
     if query.site:
         sites = sites.filter(pk=query.site)
     busy = Q(source__schedule__crawl__isnull=False) | Q(source__schedule__requested=True)
-    first = Q(baselined=False) & (busy | Q(source__schedule__failures=0))
+    untried = Q(source__schedule__checked_at=None, source__schedule__failures=0)
+    first = Q(baselined=False) & (busy | untried)
     reading = sites.filter(first)
     failing = sites.filter(source__schedule__failures__gt=0).exclude(first)
     return Activity(
         reading=sorted(reading, key=lambda site: not site.schedule.running),
         failing=list(failing),
         trust_requests=TrustLink.objects.filter(trusted=user, accepted_at=None).count(),
-        arrivals=len(newest_ids(user, replace(query, since=since), MOST_ARRIVALS)) if since else 0,
+        arrivals=len(newest_ids(user, query, MOST_ARRIVALS)) if query.since else 0,
     )

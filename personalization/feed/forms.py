@@ -1,18 +1,19 @@
 """What the newsfeed page takes from a browser: filters, clicks, and a first site and topic."""
 
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from django import forms
 from django.db import transaction
 
-from crawling.net.urls import start_url
+from crawling.forms import NewSiteForm
+from crawling.models import Site
 from crawling.sites import add_site, request_crawl
 from personalization.feed.feedback import give_feedback, mark_read
 from personalization.feed.models import CHECKED, REMOVED, UNJUDGED
 from personalization.feed.selection import ORDERS, SHOWS, FeedQuery
 from personalization.feed.visibility import visible_findings
-from search.errors import BadInputError
-from search.topics import compile_for, save_topic
+from search.topics import save_topic
 
 if TYPE_CHECKING:
     from aigents_site.accounts.models import User
@@ -22,11 +23,30 @@ READING = {"read": True, "unread": False}
 MOST_AT_ONCE = 500
 
 
+class MomentField(forms.IntegerField):
+    """A time in an address, as microseconds since 1970."""
+
+    EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+    TICK = timedelta(microseconds=1)
+
+    def __init__(self) -> None:
+        super().__init__(required=False, min_value=0, max_value=10**17)
+
+    def clean(self, value: Any) -> datetime | None:
+        ticks = super().clean(value)
+        return None if ticks is None else self.EPOCH + ticks * self.TICK
+
+    @classmethod
+    def after(cls, moment: datetime | None) -> int:
+        return (moment - cls.EPOCH) // cls.TICK + 1 if moment else 0
+
+
 class FilterForm(forms.Form):
     order = forms.ChoiceField(choices=list(ORDERS.items()), required=False)
     show = forms.ChoiceField(choices=list(SHOWS.items()), required=False)
     site = forms.IntegerField(required=False)
     topic = forms.IntegerField(required=False)
+    since = MomentField()
 
     def query(self, **defaults: Any) -> FeedQuery:
         """A filter that makes no sense is left out: its menu shows that."""
@@ -53,43 +73,16 @@ class ClickForm(forms.Form):
         return [pk for pk in asked if pk in findings]
 
 
-class FirstWatchForm(forms.Form):
-    url = forms.CharField(
-        label="Site",
-        help_text="A home page, a section of a site, or a feed.",
-        widget=forms.TextInput(
-            {"placeholder": "example.org/news/", "inputmode": "url", "autocapitalize": "none"}
-        ),
-    )
-    pattern = forms.CharField(
-        label="Topic",
-        required=False,
-        help_text="Words to look for. Leave it empty to hear of whatever is new.",
-        widget=forms.TextInput({"placeholder": "release date $date", "autocapitalize": "none"}),
-    )
+class FirstWatchForm(NewSiteForm):
+    """Its topic applies to all sites, also to those added later."""
 
-    def __init__(self, user: "User", data: Any = None) -> None:
-        super().__init__(data)
-        self.user = user
+    reach = None  # type: ignore[assignment]
 
-    def clean_url(self) -> str:
-        try:
-            return start_url(self.cleaned_data["url"])
-        except BadInputError as error:
-            raise forms.ValidationError(str(error)) from None
-
-    def clean_pattern(self) -> str:
-        pattern: str = self.cleaned_data["pattern"]
-        try:
-            if pattern:
-                compile_for(self.user, pattern)
-        except BadInputError as error:
-            raise forms.ValidationError(str(error)) from None
-        return pattern
-
-    def save(self) -> None:
+    def save(self) -> Site:
         # The topic first, or a quick scheduler would read the site as one without topics.
         pattern = self.cleaned_data["pattern"]
         if pattern and not self.user.topics.filter(pattern=pattern, everywhere=True).exists():
             save_topic(self.user, pattern)
-        request_crawl(add_site(self.user, self.cleaned_data["url"]))
+        site = add_site(self.user, self.cleaned_data["url"])
+        request_crawl(site)
+        return site

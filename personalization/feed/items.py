@@ -45,7 +45,18 @@ class FeedItem:
 
     @property
     def why(self) -> str:
-        return " ".join(self.reasons)
+        credit = [f"Checked by {', '.join(self.checked_by)}."] if self.checked_by else []
+        return " ".join(self.reasons + credit) or "Nothing checked so far bears on it."
+
+    @property
+    def summary(self) -> str | None:
+        """A feed item's text without the title that it opens with. None for other findings."""
+        finding = self.finding
+        rest = finding.text.removeprefix(finding.title)
+        is_cut_cleanly = rest[:3] in ("", " · ") or finding.title.endswith(tuple(".!?。！？"))
+        if finding.topic_id or finding.previous_text or rest == finding.text or not is_cut_cleanly:
+            return None
+        return rest.lstrip(" ·")
 
 
 def load_items(user: "User", reader: "Reader | None", ids: Sequence[int]) -> dict[int, FeedItem]:
@@ -63,8 +74,6 @@ def load_items(user: "User", reader: "Reader | None", ids: Sequence[int]) -> dic
     checkers = _checkers(user, findings) if reader and reader.friends else {}
     items = {}
     for finding, relevance in zip(findings, assess(reader, findings), strict=True):
-        names = sorted(checkers.get((finding.url, finding.text), ()))
-        reasons = [*relevance.reasons, *([f"Checked by {', '.join(names)}."] if names else [])]
         items[finding.pk] = FeedItem(
             finding,
             own=finding.user_id == user.pk,
@@ -72,8 +81,8 @@ def load_items(user: "User", reader: "Reader | None", ids: Sequence[int]) -> dic
             read=finding.is_read,
             personal=relevance.personal,
             social=relevance.social,
-            reasons=reasons or ["Placed by time, until you check or remove something."],
-            checked_by=names,
+            reasons=list(relevance.reasons),
+            checked_by=sorted(checkers.get((finding.url, finding.text), ())),
             also=[],
         )
     return items

@@ -1,6 +1,7 @@
 """The newsfeed page, its clicks, and the status strip that it polls."""
 
-from datetime import UTC, datetime, timedelta
+from dataclasses import replace
+from datetime import datetime
 
 from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBadRequest
@@ -10,7 +11,7 @@ from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from personalization.feed.activity import activity_of
-from personalization.feed.forms import ClickForm, FilterForm, FirstWatchForm
+from personalization.feed.forms import ClickForm, FilterForm, FirstWatchForm, MomentField
 from personalization.feed.newsfeed import feed_page
 from personalization.feed.selection import ORDERS, SHOWS, FeedQuery, newest_ids
 from search.errors import BadInputError
@@ -19,8 +20,6 @@ from search.requests import UserRequest
 
 _ORDER = "feed_order"
 _UNDO = "feed_undo"
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_TICK = timedelta(microseconds=1)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -31,11 +30,11 @@ def index(request: UserRequest) -> HttpResponse:
     if first_watch.is_valid():
         first_watch.save()
         return redirect("feed:index")
-    query = FilterForm(request.GET).query(order=request.session.get(_ORDER, FeedQuery.order))
+    query = _query(request)
     if query.order != request.session.get(_ORDER, FeedQuery.order):
         request.session[_ORDER] = query.order
     # Before the page is read, so that a finding stored meanwhile is announced, not lost.
-    arrivals_from = _after_newest(request, query)
+    arrivals_from = MomentField.after(_newest_time(request, query) or query.since)
     try:
         page = feed_page(user, query, request.GET.get("cursor", ""))
     except BadInputError as error:
@@ -50,7 +49,7 @@ def index(request: UserRequest) -> HttpResponse:
         "sites": sorted(sites, key=lambda site: site.title.casefold()),
         "topics": sorted(user.topics.all(), key=lambda topic: str(topic).casefold()),
         "first_watch": first_watch,
-        "activity": activity_of(user, query),
+        "activity": activity_of(user, replace(query, since=None)),
         "arrivals_from": arrivals_from,
         "empty": "" if page.items else "yes",
         "page_ids": " ".join(item.ids for item in page.items),
@@ -61,12 +60,12 @@ def index(request: UserRequest) -> HttpResponse:
 
 @require_safe
 def status(request: UserRequest) -> HttpResponse:
-    query, ticks = FilterForm(request.GET).query(), request.GET.get("from", "")
-    since = _EPOCH + int(ticks) * _TICK if ticks.isdecimal() and len(ticks) < 18 else None
+    """Here `since` is the time of the newest finding on the page that asks."""
+    query = _query(request)
     context = {
         "query": query,
-        "activity": activity_of(request.user, query, since),
-        "arrivals_from": ticks,
+        "activity": activity_of(request.user, query),
+        "arrivals_from": request.GET.get("since", ""),
         "empty": request.GET.get("empty", ""),
     }
     return render(request, "feed/_status.html", context)
@@ -94,8 +93,10 @@ def _feed_url(request: UserRequest, *, keep_cursor: bool = True) -> str:
     return reverse("feed:index", query=query)
 
 
-def _after_newest(request: UserRequest, query: FeedQuery) -> int:
-    """In microseconds: whatever is found from then on is not on this page."""
+def _query(request: UserRequest) -> FeedQuery:
+    return FilterForm(request.GET).query(order=request.session.get(_ORDER, FeedQuery.order))
+
+
+def _newest_time(request: UserRequest, query: FeedQuery) -> datetime | None:
     newest = Finding.objects.filter(pk__in=newest_ids(request.user, query, 1))
-    found_at = newest.values_list("found_at", flat=True).first()
-    return (found_at - _EPOCH) // _TICK + 1 if found_at else 0
+    return newest.values_list("found_at", flat=True).first()

@@ -24,16 +24,16 @@ def newest_own(user_id: int) -> "QuerySet[Finding, int]":
     return own.values_list("pk", flat=True)[:SPACE_SIZE]
 
 
-def unlearned(user_id: int, generation: SpaceGeneration | None) -> int:
-    """How many of them came after this generation."""
-    last = generation.last_finding_id if generation else 0
-    return newest_own(user_id).aggregate(new=Count("pk", filter=Q(pk__gt=last)))["new"] or 0
+def lag(user_id: int, generation: SpaceGeneration | None) -> tuple[int, int]:
+    """How many of them came after this generation, and how many before."""
+    is_new = Q(pk__gt=generation.last_finding_id if generation else 0)
+    counts = newest_own(user_id).aggregate(new=Count("pk", filter=is_new), all=Count("pk"))
+    return counts["new"], counts["all"] - counts["new"]
 
 
 def is_due(user_id: int) -> bool:
-    generation = current_generation(user_id)
-    size = generation.size if generation else SPACE_SIZE
-    return unlearned(user_id, generation) >= max(BEHIND * size, WORTH_A_WORKER)
+    new, old = lag(user_id, current_generation(user_id))
+    return new >= max(BEHIND * old, WORTH_A_WORKER)
 
 
 def due_readers() -> Iterator[int]:

@@ -15,7 +15,7 @@ import numpy as np
 from django.db import transaction
 
 from personalization.feed.models import SpaceGeneration
-from personalization.feed.relevance.freshness import current_generation, newest_own, unlearned
+from personalization.feed.relevance.freshness import current_generation, lag, newest_own
 from personalization.feed.relevance.loading import load_profiles
 from personalization.feed.relevance.space import Atlas, Features, Space
 
@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from aigents_site.accounts.models import User
 
 FAR_BEHIND = 1 / 3
-CACHED_FINDINGS = 40_000
-CACHED_SPACES = 24
+MOST_PLACED = 20_000
+CACHE_BYTES = 64 * 2**20
 
-_atlases: OrderedDict[uuid.UUID, Atlas] = OrderedDict()
+_cache: OrderedDict[int, tuple[uuid.UUID, Atlas]] = OrderedDict()  # by user
 _lock = threading.Lock()
 
 
@@ -36,27 +36,27 @@ class Placer:
     def __init__(self, user: "User", judged: Sequence[int]) -> None:
         generation = current_generation(user.pk)
         atlas = _atlas_of(generation) if generation else None
-        if generation and atlas:
-            # An atlas starts with the findings that its space was learned from.
-            known = atlas.ids[: generation.size]
-            strangers = np.setdiff1d(judged, known).size
-            if unlearned(user.pk, generation) + strangers <= FAR_BEHIND * generation.size:
-                self._key, self._atlas = generation.key, atlas
-                return
-        self._key, self._atlas = build_generation(user, judged)
+        if not (generation and atlas) or _is_far_behind(generation, atlas, judged):
+            generation, atlas = build_generation(user, judged)
+        self._generation, self._atlas = generation, atlas
+        _remember(generation, atlas)
 
     @property
     def space(self) -> Space:
         return self._atlas.space
 
     def features(self, ids: Sequence[int]) -> Features:
-        if lacking := self._atlas.lacking(ids):
+        lacking = self._atlas.lacking(ids)
+        if lacking and len(self._atlas.ids) + len(lacking) > MOST_PLACED:
+            self._atlas = self._atlas.first(self._generation.size)
+            lacking = self._atlas.lacking(ids)
+        if lacking:
             self._atlas = self._atlas.extended(load_profiles(lacking))
-            _remember(self._key, self._atlas)
+            _remember(self._generation, self._atlas)
         return self._atlas.of(ids)
 
 
-def build_generation(user: "User", judged: Sequence[int]) -> tuple[uuid.UUID, Atlas]:
+def build_generation(user: "User", judged: Sequence[int]) -> tuple[SpaceGeneration, Atlas]:
     """Learn a space from the reader's newest findings and those that were judged."""
     own = list(newest_own(user.pk))
     ids, last = sorted({*own, *judged}), max(own, default=0)
@@ -68,27 +68,29 @@ def build_generation(user: "User", judged: Sequence[int]) -> tuple[uuid.UUID, At
         )
         SpaceGeneration.objects.filter(user=user, pk__lt=generation.pk).delete()
     # Read back, so that this process rounds its numbers as the others will.
-    return key, Atlas.unpack(arrays)
+    return generation, Atlas.unpack(arrays)
+
+
+def _is_far_behind(generation: SpaceGeneration, atlas: Atlas, judged: Sequence[int]) -> bool:
+    new, old = lag(generation.user_id, generation)
+    # An atlas starts with the findings that its space was learned from.
+    strangers = np.count_nonzero(~np.isin(judged, atlas.ids[: generation.size]))
+    return bool(new > FAR_BEHIND * old or strangers > FAR_BEHIND * generation.size)
 
 
 def _atlas_of(generation: SpaceGeneration) -> Atlas | None:
     """None if a newer generation has just replaced it."""
-    atlas = _atlases.get(generation.key)
-    if atlas is None:
-        stored = SpaceGeneration.objects.filter(key=generation.key)
-        if (arrays := stored.values_list("arrays", flat=True).first()) is None:
-            return None
-        atlas = Atlas.unpack(arrays)
-    _remember(generation.key, atlas)
-    return atlas
+    cached = _cache.get(generation.user_id)
+    if cached and cached[0] == generation.key:
+        return cached[1]
+    stored = SpaceGeneration.objects.filter(key=generation.key)
+    arrays = stored.values_list("arrays", flat=True).first()
+    return None if arrays is None else Atlas.unpack(arrays)
 
 
-def _remember(key: uuid.UUID, atlas: Atlas) -> None:
+def _remember(generation: SpaceGeneration, atlas: Atlas) -> None:
     with _lock:
-        _atlases[key] = atlas
-        _atlases.move_to_end(key)
-        while (
-            len(_atlases) > CACHED_SPACES
-            or sum(len(kept.ids) for kept in _atlases.values()) > CACHED_FINDINGS
-        ):
-            _atlases.popitem(last=False)
+        _cache[generation.user_id] = generation.key, atlas
+        _cache.move_to_end(generation.user_id)
+        while len(_cache) > 1 and sum(kept.nbytes for _, kept in _cache.values()) > CACHE_BYTES:
+            _cache.popitem(last=False)

@@ -12,7 +12,8 @@ from personalization.feed.relevance.space import WORD_COLUMNS, Features, word_co
 from search.models import Finding
 from search.text.words import words
 
-NOTICEABLE = 0.03
+# The least that is worth telling. Removals move scores less than checkmarks do.
+RAISED, LOWERED = 0.06, -0.02
 SHOWN_WORDS = 3
 ALIKE = 0.3
 
@@ -28,7 +29,7 @@ def reasons(reader: Reader, findings: Sequence[Finding], features: Features) -> 
         for row, loudest in enumerate(scores.argmax(axis=0)):
             voice, influence = reader.friends[loudest], influences[loudest][row]
             is_same = features.statements[row] in voice.taste.examples.statements
-            if influence.sum() > 3 * NOTICEABLE and not is_same:
+            if influence.sum() > RAISED and not is_same:
                 example = _quoted(voice.judgements[influence.argmax()].text)
                 told[row].append(f"Like {example}, which {voice.name} checked.")
     return told
@@ -42,8 +43,9 @@ def _personal(own: Voice, findings: Sequence[Finding], features: Features) -> It
         strongest = int(influence.argmax() if total > 0 else influence.argmin())
         judgement = own.judgements[strongest]
         if same := judged.get(features.statements[row]):
-            yield f"You {_verb(same)} this."
-        elif abs(total) < NOTICEABLE or judgement.liked != (total > 0):
+            what = "this" if same.finding_id == findings[row].pk else "the same sentence"
+            yield f"You {_verb(same)} {what}."
+        elif LOWERED < total < RAISED or judgement.liked != (total > 0):
             yield "Not much like anything you have checked or removed."
         else:
             mine, theirs = _row(features.details, row), _row(examples.details, strongest)

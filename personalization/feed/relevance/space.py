@@ -118,7 +118,7 @@ def _counts(profiles: Sequence[Profile]) -> Any:
 
 def _subjects(vectors: Vectors, anchors: Vectors) -> Vectors:
     smooth = vectors.copy()
-    if count := min(NEIGHBOURS, len(anchors) // 20):
+    if count := min(NEIGHBOURS, len(anchors) // 10):
         for start in range(0, len(vectors), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             cosines = vectors[rows] @ anchors.T
@@ -145,6 +145,16 @@ class Atlas:
         added = self.space.place(list(profiles.values()))
         ids = np.concatenate([self.ids, np.array(list(profiles), np.int64)])
         return replace(self, ids=ids, features=self.features + added)
+
+    def first(self, count: int) -> "Atlas":
+        return replace(self, ids=self.ids[:count], features=self.features[:count])
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly, in memory."""
+        space, features = self.space, self.features
+        dense = (space.latent.term_vectors, space.anchors, space.spread, features.subjects)
+        return int(sum(array.nbytes for array in dense) + 8 * features.details.nnz)
 
     def of(self, ids: Sequence[int]) -> Features:
         order = np.argsort(self.ids, kind="stable")
