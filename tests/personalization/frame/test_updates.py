@@ -1,0 +1,214 @@
+import subprocess
+import sys
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from personalization.frame import freshness, tasks
+from personalization.frame.hosts import pages_of, update_host
+from personalization.frame.models import Generation, Host, Part, Update
+from personalization.frame.updates import building, graph, runner
+from personalization.frame.updates.quiet import quietest_start
+from personalization.frame.updates.scheduling import enqueue_due, request_update
+from personalization.frame.updates.triggers import TRIGGERS, fired
+from search.jobs import JOBS, Job
+from tests.support.hosts import PAGES, log_of, quietly
+from tests.support.website import Reply, html
+
+
+@pytest.fixture
+def work_off(monkeypatch):
+    """Runs the scheduler once, then every job of the frame that follows from it."""
+    queue = []
+    monkeypatch.setattr(Job, "_send", lambda job, args, kwargs: queue.append((job.name, args)))
+
+    def work_off():
+        enqueue_due()
+        while queue:
+            name, args = queue.pop(0)
+            if name.startswith(tasks.__name__):
+                JOBS[name](*args)
+
+    return work_off
+
+
+def ran(frame, triggers):
+    update = runner.begin(frame.host, triggers)
+    while runner.advance(update.pk):
+        pass
+    update.refresh_from_db()
+    frame.host.refresh_from_db()
+    assert update.state == "done"
+    return {name for name, outcome in update.outcomes.items() if outcome != "skipped"}
+
+
+def test_each_step_comes_after_those_that_it_needs():
+    order = list(graph.STEPS)
+    assert all(order.index(n) < order.index(s) for s in order for n in graph.STEPS[s].needs)
+
+
+def test_an_estimate_is_the_slowest_past_run_scaled_to_the_hosts_size():
+    assert graph.estimate("terms", [(2, 1000), (3, 1000), (9, 10)], 1500) == 4.5
+    assert graph.estimate("terms", [], 2000) == 2 * graph.STEPS["terms"].first_guess
+
+
+def test_quiet_hours_are_those_with_the_fewest_visits():
+    assert quietest_start([hour for hour in range(24) if hour not in (23, 0, 1)] * 20) == 23
+    assert quietest_start([2, 3]) == 2
+
+
+def test_each_trigger_starts_at_the_step_that_it_affects(frame):
+    assert fired(frame.host) == []
+    frame.banner()
+    assert (fired(frame.host), ran(frame, ["banners"])) == (["banners"], {"banners"})
+    for _ in range(3):
+        frame.post("search", q="eclipse")
+    assert (fired(frame.host), ran(frame, ["queries"])) == (["queries"], {"queries", "names"})
+    frame.load(log_of([PAGES[:2]] * 49))
+    assert fired(frame.host) == []
+    frame.visit("/")
+    assert fired(frame.host) == ["sessions"]
+    assert ran(frame, ["sessions"]) == {"sessions", "transitions", "rules", "patterns", "blend"}
+    frame.website["/about"] = html("<p>Quite other people write here now.</p>")
+    frame.crawl()
+    assert fired(frame.host) == ["pages"]
+    assert {"pages", "terms", "concepts"} <= ran(frame, ["pages"])
+    del frame.website["/about"]
+    frame.crawl()
+    assert fired(frame.host) == ["pages"]
+
+
+def test_with_nothing_changed_dependants_skip_and_the_generation_stays(frame):
+    before = frame.host.generation
+    assert ran(frame, TRIGGERS) == {trigger.step for trigger in TRIGGERS.values()}
+    assert frame.host.generation == before
+
+
+def test_the_time_limit_comes_from_past_runs_of_the_steps_to_be_run(frame):
+    Update.objects.update(seconds={"queries": 100, "names": 50, "terms": 9000})
+    update = runner.begin(frame.host, ["queries"])
+    limit = (update.deadline - update.started_at).total_seconds()
+    assert round(limit) == graph.time_limit({"both": 150})
+
+
+def test_two_updates_never_overlap_even_while_a_cancelled_step_runs_on(frame):
+    update = runner.begin(frame.host, TRIGGERS)
+    assert runner.begin(frame.host, TRIGGERS) is None
+    Update.objects.filter(pk=update.pk).update(holder="another-machine:1:x")
+    assert not runner.advance(update.pk)
+    runner.cancel(update, "Stopped.")
+    assert runner.begin(frame.host, TRIGGERS) is None
+
+
+def test_a_failed_step_cancels_the_rest_and_the_owner_is_told(
+    frame, monkeypatch, work_off, mailoutbox, settings, signed_in, user
+):
+    settings.EMAIL_URL, user.email = "smtp://mail", "ada@example.org"
+    user.save()
+    before, parts = frame.links("/garden/pea"), Part.objects.count()
+    frame.load(log_of([["/garden/pea", "/stars/moon"]] * 20))
+    monkeypatch.setattr(building, "patterns", lambda work: 1 / 0)
+    update = frame.update()
+    said = list(update.messages.values_list("kind", "sender", "receiver"))
+    assert {
+        ("request", "coordinator", "rules"),
+        ("inform", "rules", "coordinator"),
+        ("failure", "patterns", "coordinator"),
+        ("cancel", "coordinator", "blend"),
+    } <= set(said)
+    assert (frame.links("/garden/pea"), Part.objects.count()) == (before, parts)
+    assert "division by zero" in signed_in.get(f"/hosts/{frame.host.pk}/").text
+    work_off(), frame.update(), work_off()
+    assert [(mail.to, "division by zero" in mail.body) for mail in mailoutbox] == [
+        (["ada@example.org"], True)
+    ]
+
+
+def test_a_step_that_outlives_the_time_limit_changes_nothing(frame, monkeypatch, work_off):
+    frame.banner()
+    update, real = runner.begin(frame.host, ["banners"]), building.banners
+
+    def slow(work):
+        made = real(work)
+        Update.objects.filter(pk=update.pk).update(deadline=timezone.now())
+        work_off()
+        return made
+
+    monkeypatch.setattr(building, "banners", slow)
+    while runner.advance(update.pk):
+        pass
+    update.refresh_from_db()
+    assert (update.state, update.error) == ("cancelled", "It ran past its time limit.")
+    assert Generation.objects.count() == 1
+
+
+def test_old_generations_are_deleted(frame):
+    for _ in range(3):
+        frame.banner()
+        ran(frame, ["banners"])
+    assert (Generation.objects.count(), Part.objects.count()) == (2, len(graph.STEPS) + 1)
+
+
+def test_updates_wait_for_the_quiet_hours_except_the_first_and_one_asked_for(new_frame, work_off):
+    def generations_after(hours_until_quiet):
+        update_host(new_frame.host, quiet_hour=(timezone.now().hour + hours_until_quiet) % 24)
+        Host.objects.update(triggers_due_at=timezone.now())
+        work_off()
+        return Update.objects.filter(state="done").count()
+
+    assert generations_after(12) == 0
+    new_frame.crawl()
+    assert generations_after(12) == 1
+    new_frame.banner()
+    assert [generations_after(12), generations_after(-1), generations_after(-1)] == [1, 2, 2]
+    request_update(new_frame.host)
+    assert [generations_after(12), generations_after(12)] == [3, 3]
+
+
+def test_a_step_whose_message_was_lost_is_offered_again(frame, work_off):
+    update = runner.begin(frame.host, TRIGGERS)
+    Update.objects.update(nudged_at=timezone.now() - timedelta(minutes=1))
+    work_off()
+    update.refresh_from_db()
+    assert update.state == "done"
+
+
+def test_a_sample_estimates_the_changed_share_and_decides_on_a_crawl(new_frame, monkeypatch):
+    new_frame.crawl()
+    assert freshness.take_sample(new_frame.host) == (0, False)
+    for path in PAGES[:7]:
+        new_frame.website[path] = html(f"<p>Something else entirely about {path}.</p>")
+    assert freshness.take_sample(new_frame.host) == (0.5, False)
+    new_frame.crawl()
+    monkeypatch.setattr(freshness, "CHEAP_SECONDS", 0)
+    monkeypatch.setattr(freshness, "SAMPLE_SIZE", 3)
+    new_frame.website.take_paths()
+    freshness.refresh(new_frame.host, quietly)
+    assert len(set(new_frame.website.take_paths()) & set(PAGES)) <= 3
+
+
+def test_pages_that_only_a_log_names_are_read_but_not_one_visitors_private_link(new_frame):
+    for path in ("/unlinked", "/private"):
+        new_frame.website[path] = html(f"<p>{path}</p>")
+    new_frame.load(log_of([["/unlinked"]]))
+    new_frame.visit("/private")
+    new_frame.crawl()
+    urls = set(pages_of(new_frame.host).values_list("url", flat=True))
+    assert new_frame.website.url("/unlinked") in urls
+    assert new_frame.website.url("/private") not in urls
+
+
+def test_a_host_that_is_down_is_updated_from_its_stored_pages(frame):
+    frame.website["/"] = Reply("Down", status=500)
+    assert "stored pages are used" in frame.crawl()
+    assert len(frame.links("/garden/pea")) == 5
+
+
+def test_serving_loads_neither_scipy_nor_scikit_learn():
+    code = (
+        "import django, sys; django.setup(); import personalization.frame.urls;"
+        "assert 'numpy' not in sys.modules; import personalization.frame.serving.adviser;"
+        "assert not {'scipy', 'sklearn'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
