@@ -47,8 +47,8 @@ SIGNALS = {
     "linked from the visit": Signal("links", 0.3),
     "links to this page": Signal("links", 0.3),
     "links to the visit": Signal("links", 0.0),
-    "shares terms with this page": Signal("text", 2.0),
-    "shares terms with the visit": Signal("visit", 2.0),
+    "shares terms with this page": Signal("text", 3.0),
+    "shares terms with the visit": Signal("visit", 3.0),
     # Three of those counts as shares.
     "chance of coming next": Signal("transitions", 3.0),
     "confidence of the rule from this page": Signal("rules", 0.5),
@@ -181,10 +181,10 @@ class Evidence:
     @cached_property
     def _earliness(self) -> Rows:
         """1 for a page's first link, falling towards 0 for its last."""
-        starts, columns, _ = self.structure.links
+        starts, columns, weights = self.structure.links
         lengths = np.diff(starts)
         left = starts[1:].repeat(lengths) - np.arange(len(columns))
-        return Rows(starts, columns, (left / lengths.repeat(lengths)).astype(np.float32))
+        return Rows(starts, columns, (weights * left / lengths.repeat(lengths)).astype(np.float32))
 
     @cached_property
     def _typical(self) -> list[Ints]:

@@ -17,7 +17,7 @@ from search.latent import LatentSpace
 MAX_LINKS = 300
 LINK_DIMENSIONS = 48
 # What a link weighs, against 1, when it stands in a menu or on most of the site's pages.
-MENU_WEIGHT = 0.2
+MENU_WEIGHT = 0.1
 _TITLE_PARTS = re.compile(r" (?:[-–—|·•»:]|::) ")
 
 
@@ -32,7 +32,7 @@ class Structure(Mined):
     titles: list[str]
     links: Rows  # in the page's own order
     backlinks: Rows
-    authority: Floats  # the summed weight of the links to each page
+    authority: Floats  # the links to each page; all menus together count as one
     link_vectors: Floats  # close for pages that link to, and are linked from, the same pages
 
     @cached_property
@@ -52,6 +52,8 @@ def mine_structure(paths: list[str], outlines: Iterable[Outline]) -> Structure:
     links = Rows.of(rows)
     matrix = links.matrix(len(rows))
     backlinks = Rows.strongest(matrix.T, MAX_LINKS)
+    own = np.bincount(links.columns[links.values == 1], minlength=len(rows))
+    in_menus = np.bincount(links.columns, minlength=len(rows)) - own
     surroundings = [
         [str(page), *map(str, row), *map(str, backlinks.row(page)[0])]
         for page, row in enumerate(rows)
@@ -61,7 +63,7 @@ def mine_structure(paths: list[str], outlines: Iterable[Outline]) -> Structure:
         titles=short_titles(titles),
         links=links,
         backlinks=backlinks,
-        authority=np.asarray(matrix.sum(axis=0), np.float32),
+        authority=(own + in_menus / (in_menus + 1)).astype(np.float32),
         link_vectors=LatentSpace.fit(surroundings, LINK_DIMENSIONS).vectors(surroundings),
     )
 

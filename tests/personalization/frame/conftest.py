@@ -4,7 +4,7 @@ from tests.support.hosts import Frame, fill
 
 
 @pytest.fixture
-def new_frame(transactional_db, user, website, client, settings):
+def new_frame(user, website, client, settings):
     """Registered, and neither crawled nor updated."""
     settings.RATE_LIMITS = False
     fill(website)

@@ -21,7 +21,7 @@ from tests.support.website import Reply, html
 def work_off(monkeypatch):
     """Runs the scheduler once, then every job of the frame that follows from it."""
     queue = []
-    monkeypatch.setattr(Job, "_send", lambda job, args, kwargs: queue.append((job.name, args)))
+    monkeypatch.setattr(Job, "enqueue", lambda job, *args: queue.append((job.name, args)))
 
     def work_off():
         enqueue_due()
