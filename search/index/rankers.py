@@ -20,6 +20,8 @@ from search.latent import Vectors
 Ranking = tuple[Places, Scores]
 
 RERANKED = 200
+CONCEPT_WEIGHT = 0.85
+EMBEDDING_WEIGHT = 1.0
 # The cosine at which a page is listed although it has none of the words.
 RELATED = 0.35
 # A latent space of fewer pages than this is trusted in proportion.
@@ -99,29 +101,29 @@ def _with_related(inquiry: Inquiry, scores: Scores, near: Scores) -> Ranking:
 
 
 def _blend(inquiry: Inquiry) -> Ranking:
-    """BM25, whose best pages are put in a new order by their meaning, source by source."""
-    catalogue, places = inquiry.catalogue, inquiry.matches
+    """Pages that have every word come first, by BM25: the query probably names one of them.
+
+    The best of the others are ordered by meaning, which is what answers a long question.
+    """
+    places = inquiry.matches
     if not len(places):
-        return _embedding(inquiry) if settings.EMBEDDING_MODEL else (places, np.zeros(0))
-    counts = list(map(inquiry.counts, inquiry.terms))
-    scores = _lexical(inquiry)
-    # A word or two name a thing, and the page must have them. A question describes a subject.
-    describes = min(max(len(counts) - 2, 0) / 4, 1)
-    scores *= scoring.coverage(counts, len(catalogue)) ** (1 - describes)
-    scores /= scores[places].max() or 1
-    top = np.sort(places[best(scores[places], RERANKED)])
-    floor = scores[top].min()
-    raised = scores.copy()
-    _rerank(inquiry, top, raised, trust=0.2 + 0.65 * describes)
-    if len(places) > len(top) and floor:
-        scores *= min(raised[top].min() / floor, 1)
-    scores[top] = raised[top]
-    return places, scores[places]
+        use_model = settings.EMBEDDING_MODEL and inquiry.terms
+        return _embedding(inquiry) if use_model else (places, np.zeros(0))
+    share = scoring.coverage(list(map(inquiry.counts, inquiry.terms)), len(inquiry.catalogue))
+    lexical, whole = scaled((_lexical(inquiry) * share)[places]), share[places] == 1
+    top = np.sort(best(lexical + whole, RERANKED))
+    scores = lexical
+    if inquiry.terms and not whole[top].all():
+        reranked = _by_meaning(inquiry, places[top], lexical[top])
+        # The pages that were not looked at stay below all that were.
+        scores = lexical * reranked.min()
+        scores[top] = reranked
+    return places, scaled(np.where(whole, 1 + lexical, scores))
 
 
-def _rerank(inquiry: Inquiry, top: Places, scores: Scores, trust: float) -> None:
+def _by_meaning(inquiry: Inquiry, top: Places, lexical: Scores) -> Scores:
     """Cosines of two spaces do not compare, so each source's best score stays what it was."""
-    catalogue = inquiry.catalogue
+    catalogue, scores = inquiry.catalogue, lexical.copy()
     sources = np.unique(catalogue.sources[top]).tolist()
     embedded = current_spaces(sources, Space.Kind.EMBEDDING) if settings.EMBEDDING_MODEL else {}
     meaning = _meaning(inquiry) if embedded else None
@@ -129,19 +131,18 @@ def _rerank(inquiry: Inquiry, top: Places, scores: Scores, trust: float) -> None
         places, vectors = vectors_of(space, catalogue, top[catalogue.sources[top] == source_id])
         if len(places) < 2:
             continue
-        lexical = scaled(scores[places])
-        share = trust * min(space.fitted_on / RELIABLE_PAGES, 1)
-        known = (1 - share) * lexical
+        at = np.searchsorted(top, places)
+        own = scaled(lexical[at])
+        trust = CONCEPT_WEIGHT * min(space.fitted_on / RELIABLE_PAGES, 1)
+        known = (1 - trust) * own
         if source_id in embedded and meaning is not None:
             placed, embeddings = vectors_of(embedded[source_id], catalogue, places)
             if len(placed) == len(places):
-                known = known + EMBEDDING_WEIGHT * trust * scaled(embeddings @ meaning)
-        concept = scoring.concept_of(lexical, vectors, space.spread)
-        concept = scoring.with_feedback(concept, vectors, known + share * scaled(vectors @ concept))
-        scores[places] = scaled(known + share * scaled(vectors @ concept)) * scores[places].max()
-
-
-EMBEDDING_WEIGHT = 1.0
+                known = known + EMBEDDING_WEIGHT * scaled(embeddings @ meaning)
+        concept = scoring.concept_of(own, vectors, space.spread)
+        concept = scoring.with_feedback(concept, vectors, known + trust * scaled(vectors @ concept))
+        scores[at] = scaled(known + trust * scaled(vectors @ concept)) * lexical[at].max()
+    return scores
 
 
 class Ranker(NamedTuple):

@@ -92,6 +92,12 @@ def test_blend_is_in_order_beyond_the_pages_that_it_reranks(user):
     assert library.ranking(question) != library.ranking(question, ranker="bm25")
 
 
+def test_blend_puts_pages_with_every_word_first_however_unusual(library):
+    library.add({"odd": "engine petal " + "filler " * 200}).learn()
+
+    assert library.ranking("engine petal")[0] == "odd"
+
+
 def test_few_new_pages_are_folded_in_and_many_start_a_new_generation(library):
     first = Space.objects.get()
 
