@@ -36,7 +36,7 @@ def watched_url(typed: str) -> str:
 
 
 def is_profile_feed(url: str) -> bool:
-    """Its items are the whole posts, and their links lead on to everyone else on the server."""
+    """Its items are the whole posts, so the pages that they link to need not be read."""
     return bool(_FEED.fullmatch(url))
 
 
