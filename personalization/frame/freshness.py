@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from django.conf import settings
 from django.utils import timezone
 
-from crawling.models import Crawl
+from crawling.models import Crawl, Site
 from crawling.net.fetcher import fetch_now
 from crawling.net.messages import FetchError, Request
 from crawling.net.urls import origin_of
@@ -66,7 +66,7 @@ def refresh(host: Host, progress: Callable[[str, int, int], None], *, force: boo
 
 
 def needs_crawl(host: Host) -> bool:
-    site = site_of(host)
+    site = Site.objects.get(pk=site_of(host).pk)
     unfinished = not site.baselined or site.schedule.running
     return bool(note_visited_pages(host)) or unfinished or take_sample(host).calls_for_crawl
 
