@@ -7,9 +7,9 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 
 from personalization.frame.dashboard.reports import REPORTS, Sources, plain
-from personalization.frame.dashboard.spreadsheets import csv_response
 from personalization.frame.dashboard.views import own_host
 from search.requests import UserRequest
+from search.spreadsheets import csv_response
 
 PERIODS = {"7": "7 days", "30": "30 days", "365": "Year", "0": "All"}
 SHOWN_ROWS = 10

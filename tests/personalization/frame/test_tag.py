@@ -1,6 +1,8 @@
 import gzip
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import connections
 from playwright.sync_api import expect
 
 from personalization.frame.hosts import update_host
@@ -37,7 +39,10 @@ def test_the_script_is_under_5_kb_gzipped_and_cached(client):
 
 
 def test_a_visitor_gets_links_a_banner_and_a_search_under_a_strict_policy(tagged, page):
-    tagged.update()
+    # The crawler needs an event loop of its own, and Playwright's runs in this thread.
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(tagged.update).result()
+        thread.submit(connections.close_all).result()
     tagged.banner("/stars/moon", title="<b>Moon</b> week")
     page.goto(tagged.website.url("/garden/pea"))
     expect(panel(page).get_by_role("listitem")).to_have_count(5)
@@ -60,7 +65,9 @@ def test_it_follows_a_single_page_site_and_shifts_nothing(tagged, page):
     expect(panel(page)).to_be_visible()
     height = "document.documentElement.getBoundingClientRect().height"
     with_frame = page.evaluate(height)
-    assert page.evaluate(f"document.querySelector('aigents-frame').remove(), {height}") == with_frame
+    assert (
+        page.evaluate(f"document.querySelector('aigents-frame').remove(), {height}") == with_frame
+    )
     page.evaluate("history.pushState(null, '', '/stars/mars')")
     eventually(lambda: page.evaluate("1") and VisitorSession.objects.get().paths[1:])
     expect(panel(page)).to_be_visible()
