@@ -72,7 +72,8 @@ def _sources(user: "User", query: FeedQuery) -> list[QuerySet[Finding]]:
             user=user, value=value, **{f"finding__{field}": pk for field, pk in narrowed.items()}
         )
         return [visible_findings(user).filter(pk__in=judged.values("finding"))]
-    own = [] if query.show == "shared" else [Finding.objects.filter(**narrowed or {"user": user})]
+    mine = Finding.objects.filter(**narrowed) if narrowed else Finding.objects.filter(user=user)
+    own = [] if query.show == "shared" else [mine]
     if narrowed or not accepted_links(user).exists():
         return own
     checks = shared_feedback(user).filter(value=CHECKED, finding__user=F("user"))
@@ -88,7 +89,7 @@ def _wanted(user: "User", query: FeedQuery) -> Q:
     judged = Feedback.objects.filter(user=user, finding=OuterRef("pk"))
     if query.show == "unread":
         read = ReadMark.objects.filter(user=user, finding=OuterRef("pk"))
-        return wanted & ~Exists(judged) & ~Exists(read)
+        return Q(wanted, ~Exists(judged), ~Exists(read))
     if query.show in ("news", "shared"):
-        return wanted & ~Exists(judged.filter(value=REMOVED))
+        return Q(wanted, ~Exists(judged.filter(value=REMOVED)))
     return wanted

@@ -46,7 +46,8 @@ def _profiles(ids: Sequence[int]) -> Iterator[tuple[int, Profile]]:
 def _profile(row: Any, passages: Passages, language: str) -> Profile:
     text, title, heading = row["text"], row["title"], row["heading"]
     passage = passages.around(text, heading, row["url"])
-    titles = f"{title} {heading}" if passages.is_list else f"{title} {title} {heading}"
+    # An article's title says what it is about; a list's says little of one row.
+    titles = f"{title} " * (1 if passages.is_list else 3) + heading
     # By source and pattern, not by the ids of one user's site and topic: people are compared.
     facets = (
         (profiles.SITE, str(row["subscription__source"])),

@@ -21,7 +21,8 @@ from search.arrays import pack_arrays, unpack_arrays
 from search.latent import LatentSpace, Vectors, unit
 
 DIMENSIONS = 100
-NEIGHBOURS = 20
+NEIGHBOURS = 40
+NEIGHBOURS_PULL = 5
 MAX_TERMS = 12_000
 WORD_COLUMNS = 2**17
 FACET_COLUMNS = 2**14
@@ -118,13 +119,13 @@ def _counts(profiles: Sequence[Profile]) -> Any:
 
 def _subjects(vectors: Vectors, anchors: Vectors) -> Vectors:
     smooth = vectors.copy()
-    if count := min(NEIGHBOURS, len(anchors) // 10):
+    if count := min(NEIGHBOURS, len(anchors) // 20):
         for start in range(0, len(vectors), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             cosines = vectors[rows] @ anchors.T
             nearest = np.argpartition(cosines, -count, axis=1)[:, -count:]
-            pulls = np.take_along_axis(cosines, nearest, axis=1).clip(0) * (3 / count)
-            smooth[rows] += np.einsum("fn,fnd->fd", pulls, anchors[nearest])
+            pulls = np.take_along_axis(cosines, nearest, axis=1).clip(0) * (NEIGHBOURS_PULL / count)
+            smooth[rows] += (pulls[:, None, :] @ anchors[nearest])[:, 0]
     coarse = smooth[:, : max(smooth.shape[1] // 4, 8)]
     return unit(np.hstack([unit(coarse), unit(smooth)]))
 

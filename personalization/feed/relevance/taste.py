@@ -1,6 +1,6 @@
 """Learns what someone likes from a few judged findings, by kernel ridge regression.
 
-    similarity(a, b) = (exp(2 cos(subjects)) - 1) / (e² - 1) + 0.6 * details(a) · details(b)
+    similarity(a, b) = expm1(1.5 cos(subjects)) / expm1(1.5) + 0.6 * details(a) · details(b)
 
 The first part falls off fast, so each checkmark raises its own neighbourhood: unrelated interests
 do not average out, and one checkmark is enough. Older judgements weigh less.
@@ -20,7 +20,7 @@ from personalization.feed.relevance.space import Features
 
 Numbers = NDArray[np.floating[Any]]
 
-SHARPNESS = 2.0
+SHARPNESS = 1.5
 DETAIL_WEIGHT = 0.6
 RIDGE = 1.0
 # People also remove what they merely know already, so it says less than a checkmark.
