@@ -1,0 +1,38 @@
+"""The secret addresses at which a user's findings can be read as a feed."""
+
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from search.models import Subscription, Topic
+
+
+class SecretFeed(models.Model):
+    """Of a topic, of a site, or with neither of the whole newsfeed. Deleting it revokes it."""
+
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="secret_feeds"
+    )
+    topic = models.ForeignKey(
+        Topic, null=True, blank=True, on_delete=models.CASCADE, related_name="+"
+    )
+    site = models.ForeignKey(
+        Subscription, null=True, blank=True, on_delete=models.CASCADE, related_name="+"
+    )
+    key = models.UUIDField(default=uuid.uuid4, editable=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def title(self) -> str:
+        return str(self.topic or self.site or "All news")
+
+    @property
+    def secret(self) -> str:
+        """Derived, not stored: the database alone does not give the address away."""
+        return salted_hmac("aigents.feeds", str(self.key), algorithm="sha256").hexdigest()[:32]
