@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -99,14 +99,17 @@ def preview(
     limit: int = 20,
 ) -> Preview:
     """What the pattern would find on the stored pages, as far as a moment's work shows."""
-    matcher = Matcher({"": compile_for(user, pattern, domains)})
+    from search.index.values import candidate_pages
+
+    compiled = compile_for(user, pattern, domains)
+    matcher = Matcher({"": compiled})
     own = user.subscriptions.filter(reports_news=True).select_related("source")
     if sites is not None:
         own = own.filter(pk__in=[site.pk for site in sites])
     readers = {each.source_id: Reader(each, {}) for each in own}
     nobody, deadline = Audience([]), time.monotonic() + PREVIEW_SECONDS
     found: dict[tuple[int, int], Finding] = {}
-    for page in Page.objects.readable().filter(source__in=readers).order_by("-pk").iterator(200):
+    for page in _newest_first(candidate_pages(readers, compiled)):
         if len(found) >= limit or time.monotonic() > deadline:
             return Preview(list(found.values())[:limit], complete=False)
         reader, document = readers[page.source_id], page.document
@@ -117,6 +120,11 @@ def preview(
                 finding = edition.finding_of(reader.subscription, statement)
                 found.setdefault((page.source_id, statement.key), finding)
     return Preview(list(found.values())[:limit], complete=len(found) <= limit)
+
+
+def _newest_first(page_ids: list[int]) -> Iterator[Page]:
+    for end in range(len(page_ids), 0, -100):
+        yield from Page.objects.filter(pk__in=page_ids[max(end - 100, 0) : end]).order_by("-pk")
 
 
 def _reach(topic: Topic) -> QuerySet[Subscription]:

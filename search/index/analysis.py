@@ -22,7 +22,7 @@ def han_runs(text: str) -> list[str]:
 def spelled_out(text: str) -> list[str]:
     if in_ascii(text) is not None:
         return words(text)
-    found = []
+    found: list[str] = []
     for at, part in enumerate(compiled(f"([{UNSPACED}])").split(fold(text))):
         if part:
             found += [part] if at % 2 else words(part)

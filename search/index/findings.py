@@ -25,13 +25,22 @@ def matching_findings(
     total = matching.count()
     shown = matching[offset : offset + limit] if offset < total and limit else []
     highlighter = Highlighter(inquiry.terms)
-    hits = []
-    for finding in shown:
-        text, marks, _ = highlighter.excerpt(finding.text)
-        values = {"vars": finding.vars, "parsed": finding.parsed}
-        where = {"page_id": finding.page_id, "seen_at": finding.found_at}
-        hits.append(Hit(Tier.FINDING, finding.url, finding.title, text, marks, **values, **where))
-    return Results(hits, total)
+    return Results([_hit(finding, highlighter) for finding in shown], total)
+
+
+def _hit(finding: Finding, highlighter: Highlighter) -> Hit:
+    text, marks, _ = highlighter.excerpt(finding.text)
+    return Hit(
+        Tier.FINDING,
+        finding.url,
+        finding.title,
+        text,
+        marks,
+        vars=finding.vars,
+        parsed=finding.parsed,
+        page_id=finding.page_id,
+        seen_at=finding.found_at,
+    )
 
 
 def condition(node: Node, inquiry: Inquiry) -> Q:

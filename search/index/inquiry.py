@@ -23,7 +23,7 @@ from search.index.query import (
     phrase_of,
     wanted,
 )
-from search.index.scoring import Counts
+from search.index.scoring import Counts, rarity
 from search.index.vocabulary import completions, forms_of
 from search.models import Page
 from search.terms import terms_for
@@ -77,6 +77,13 @@ class Inquiry:
                 counts = self.tally(backend().holding(PAGES, phrase_of(forms[0])))
             self._counts[forms] = counts
         return self._counts[forms]
+
+    def rarities_on(self, place: int) -> list[float]:
+        """The idf of each term, or 0 for one that the page does not use."""
+        return [
+            rarity(counts, len(self.catalogue)) if place in counts.places else 0.0
+            for counts in map(self.counts, self.terms)
+        ]
 
     def tally(self, selection: Sql) -> Counts:
         keys = np.fromstring(backend().joined(selection), np.int64, sep=",")

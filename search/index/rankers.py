@@ -88,9 +88,10 @@ def _embedding(inquiry: Inquiry) -> Ranking:
 def _meaning(inquiry: Inquiry) -> Vectors:
     from search.index.embeddings import embed
 
+    said = inquiry.text
     if inquiry.query.strict:
-        return embed([" ".join(w for leaf in wanted(inquiry.query) for w in leaf.whole_words)])[0]
-    return embed([inquiry.text])[0]
+        said = " ".join(word for leaf in wanted(inquiry.query) for word in leaf.whole_words)
+    return embed([said]).ravel()
 
 
 def _with_related(inquiry: Inquiry, scores: Scores, near: Scores) -> Ranking:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
+from typing import Any
 
 
 class Tier(IntEnum):
@@ -20,7 +21,7 @@ class Hit:
     marks: list[tuple[int, int, str]]  # start, end and variable (or "") in the snippet
     score: float = 1.0
     vars: dict[str, str] = field(default_factory=dict)
-    parsed: dict[str, object] = field(default_factory=dict)
+    parsed: dict[str, Any] = field(default_factory=dict)
     anchor: str = ""  # to append to the URL, to land on the snippet
     page_id: int | None = None
     seen_at: datetime | None = None

@@ -1,6 +1,7 @@
 """Searching the stored pages of some sources by words."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from search.index.inquiry import Inquiry
 from search.index.rankers import Ranker, ranker_named
@@ -36,10 +37,12 @@ def ranked_pages(inquiry: Inquiry, ranker: Ranker, limit: int, offset: int) -> R
     }
     highlighter = Highlighter(inquiry.terms)
     hits = []
-    for page_id, score in zip(page_ids, scores[order].tolist(), strict=True):
+    for page_id, at in zip(page_ids, order, strict=True):
         if page_id in stored:
             _, url, title, content, changed_at = stored[page_id]
-            text, marks, anchor = highlighter.snippet(unpack_document(content))
-            where = {"anchor": anchor, "page_id": page_id, "seen_at": changed_at}
-            hits.append(Hit(Tier.PAGE, url, title, text, marks, score, **where))
+            text, marks, anchor = highlighter.snippet(
+                unpack_document(content), inquiry.rarities_on(places[at])
+            )
+            hit = Hit(Tier.PAGE, url, title, text, marks, float(scores[at]), anchor=anchor)
+            hits.append(replace(hit, page_id=page_id, seen_at=changed_at))
     return Results(hits, len(places), suggestion=suggestion(inquiry))

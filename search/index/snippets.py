@@ -11,6 +11,7 @@ from search.text.tokens import UNSPACED, compiled, is_unspaced
 
 SNIPPET_LENGTH = 240
 _LEAD = 50
+_ENOUGH_TERMS = 4
 _PASSAGE = 2000
 _WORD = f"(?:(?![{UNSPACED}])[^\\W_]|[\u0300-\u036f\u0900-\u0963{INVISIBLE}])+"
 _ASCII_WORD = re.compile("[a-z0-9]+")
@@ -28,22 +29,25 @@ class Highlighter:
     def __init__(self, terms: Sequence[Sequence[str]]) -> None:
         """`terms` has the forms of each of the query's words."""
         self._term_of = {form: at for at, forms in enumerate(terms) for form in forms}
-        self._count = len(set(self._term_of.values()))
         self._runs = [form for form in self._term_of if is_unspaced(form[0])]
 
     def marks(self, text: str) -> list[Mark]:
         return [(start, end, "") for start, end, _ in self._spans(text)]
 
-    def snippet(self, document: Document) -> Snippet:
+    def snippet(self, document: Document, weights: Sequence[float]) -> Snippet:
+        """`weights` has what each term is worth, and 0 for those that the document lacks."""
+        enough = sum(sorted(weights)[-_ENOUGH_TERMS:]) * 0.999
         chosen, chosen_worth = Block(""), -1.0
         for block in _passages(document):
-            found = self._terms_in(block.text)
+            found = sum(weights[term] for term in self._terms_in(block.text))
             # Of two that have the same words, prose tells more than a heading or a menu.
-            prose = not block.chrome and block.kind != "heading" and len(block.text) > 60
-            worth = (found + prose / 2) / (3 if block.chrome else 1)
+            prose = (
+                block.kind != "heading" and len(block.text) > 60 and block.text != document.title
+            )
+            worth = (found + 1e-6) * (0.3 if block.chrome else 1 if prose else 0.7)
             if worth > chosen_worth:
                 chosen, chosen_worth = block, worth
-                if prose and found >= min(self._count, 4):
+                if prose and not block.chrome and found >= enough:
                     break
         return self.excerpt(chosen.text.replace("\t", " "))._replace(anchor=chosen.anchor)
 
@@ -66,9 +70,9 @@ class Highlighter:
         marks = [(a + shift, b + shift, "") for a, b, _ in spans if start <= a and b <= end]
         return Snippet(before + text[start:end] + after, marks)
 
-    def _terms_in(self, text: str) -> int:
+    def _terms_in(self, text: str) -> set[int]:
         forms = [*self._term_of.keys() & spelled_out(text), *(r for r in self._runs if r in text)]
-        return len({self._term_of[form] for form in forms})
+        return {self._term_of[form] for form in forms}
 
     def _spans(self, text: str) -> list[tuple[int, int, int]]:
         """The start, end and term of each word of the query in the text."""

@@ -36,7 +36,8 @@ def _nearest(word: str, inquiry: Inquiry) -> str:
     # Two slips at most are looked for, so the word's very beginning or its end is right.
     candidates = known.alias(size=Length("word")).filter(
         Q(word__startswith=word[0]) | Q(word__endswith=word[2:]),
-        size__range=(len(word) - reach, len(word) + reach),
+        size__gte=len(word) - reach,
+        size__lte=len(word) + reach,
     )
     letters = set(word)
     distances = {

@@ -32,7 +32,7 @@ class UnstoredPage:
         terms = [forms for leaf in wanted(query) for forms in self._terms(leaf)]
         times = [sum(self._counts[form] for form in forms) for forms in terms]
         used = sum(map(bool, times)) + sum(n / (n + SATURATION) for n in times) / (len(times) or 1)
-        text, marks, anchor = Highlighter(terms).snippet(self.document)
+        text, marks, anchor = Highlighter(terms).snippet(self.document, [min(n, 1) for n in times])
         score = used / (len(times) + 1)
         return Hit(Tier.LIVE, self.url, self.document.title, text, marks, score, anchor=anchor)
 

@@ -94,13 +94,22 @@ def _in_findings(
         ]
 
 
+def candidate_pages(source_ids: Iterable[int], pattern: Pattern) -> list[int]:
+    """The ids, in order, of the stored pages that the pattern may match."""
+    return _candidates(Inquiry(source_ids, ""), _required(pattern))
+
+
+def _candidates(filters: Inquiry, phrases: list[Phrase]) -> list[int]:
+    narrowed = filters.allowed
+    if phrases:
+        narrowed = narrowed & filters.admits(AnyOf(tuple(phrases)))
+    return sorted(filters.catalogue.page_ids[narrowed].tolist())
+
+
 def _in_pages(
     filters: Inquiry, matcher: Matcher[str], phrases: list[Phrase]
 ) -> Iterator[Iterable[Hit]]:
-    narrowed = (
-        filters.allowed & filters.admits(AnyOf(tuple(phrases))) if phrases else filters.allowed
-    )
-    ids = sorted(filters.catalogue.page_ids[narrowed].tolist())
+    ids = _candidates(filters, phrases)
     for at in range(0, len(ids), _BATCH):
         batch = Page.objects.filter(pk__in=ids[at : at + _BATCH]).order_by("pk")
         for pk, url, content, changed_at in batch.values_list("pk", "url", "content", "changed_at"):
@@ -109,5 +118,7 @@ def _in_pages(
 
 
 def _hit(match: Match[str], tier: Tier, url: str, title: str, **where: Any) -> Hit:
-    values = {"vars": match.vars, "parsed": match.parsed}
-    return Hit(tier, url, title, match.sentence, list(match.marks), **values, **where)
+    marks = list(match.marks)
+    return Hit(
+        tier, url, title, match.sentence, marks, vars=match.vars, parsed=match.parsed, **where
+    )

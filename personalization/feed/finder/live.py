@@ -148,7 +148,7 @@ class _Judge:
         self.guide: Pattern = question.pattern or compile_for(
             user, pattern_of(question, self.query)
         )
-        self.matcher = question.pattern and Matcher({"": question.pattern})
+        self.matcher = Matcher({"": question.pattern}) if question.pattern else None
 
     def hits(self, url: str, document: Document) -> list[Hit]:
         if self.matcher is None:
