@@ -26,7 +26,9 @@ COMMANDS = {
     "crawl": Command("crawl", "crawl all your sites now and print the new findings"),
     "sites": Command("sites", "list your sites"),
     "match": Command("match", "try a pattern on a file or on standard input", needs_store=False),
-    "extract": Command("extract", "print what a DOM path selects in a file or page"),
+    "extract": Command(
+        "extract", "print what a DOM path selects in a file or page", needs_store=False
+    ),
     "index": Command("index", "add or refresh a folder of documents"),
     "search": Command("search", "search your findings, then the stored pages"),
     "say": Command("say", "send one chat message and print the answer"),

@@ -14,7 +14,7 @@ from rest_framework.routers import SimpleRouter
 
 from crawling import sites
 from crawling.models import Crawl, Site
-from crawling.net.urls import start_url
+from crawling.profiles import watched_url
 
 if TYPE_CHECKING:
     from aigents_site.accounts.models import User
@@ -71,7 +71,7 @@ class SiteSerializer(serializers.ModelSerializer[Site]):
         return sites.add_site(self.context["request"].user, **validated_data)
 
     def update(self, instance: Site, validated_data: dict[str, Any]) -> Site:
-        if start_url(validated_data.pop("url", instance.url)) != instance.url:
+        if watched_url(validated_data.pop("url", instance.url)) != instance.url:
             raise serializers.ValidationError({"url": "It cannot be changed. Add another site."})
         return sites.update_site(instance, **validated_data)
 
@@ -112,7 +112,7 @@ class SiteViewSet(viewsets.ModelViewSet[Site]):
                 Q(name__icontains=q) | Q(source__title__icontains=q) | Q(source__url__icontains=q)
             )
         if url := asked.validated_data.get("url"):
-            own = own.filter(source__url=start_url(url))
+            own = own.filter(source__url=watched_url(url))
         if wanted := asked.validated_data.get("status"):
             rows = own.defer("source__schedule__crawl__state")
             own = own.filter(pk__in=[site.pk for site in rows if site.status == wanted])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from django import forms
 
 from crawling.models import Site
-from crawling.net.urls import start_url
+from crawling.profiles import watched_url
 from crawling.sites import LONGEST_DURATION, add_site
 from search.forms import PatternField, as_form_error
 from search.topics import compile_for, watch_for
@@ -59,7 +59,7 @@ class StartUrlField(forms.CharField):
 
     def clean(self, value: Any) -> str:
         with as_form_error():
-            return start_url(super().clean(value))
+            return watched_url(super().clean(value))
 
 
 class NewSiteForm(forms.Form):

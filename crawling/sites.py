@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from crawling.models import Schedule, Site
 from crawling.net.urls import start_url
+from crawling.profiles import is_profile_feed, watched_url
 from search.errors import BadInputError
 from search.models import Source, Subscription
 from search.news.catching_up import catch_up, mark_behind
@@ -29,14 +30,16 @@ def sites_of(user: "User") -> QuerySet[Site]:
 
 def add_site(user: "User", url: str, **fields: Any) -> Site:
     """Watch an address, or change the site that the user has for it. Nothing is fetched here."""
-    url = start_url(url)
     purpose = fields.get("reports_news", True)
+    url = watched_url(url) if purpose else start_url(url)
     with transaction.atomic():
         site = Site.objects.filter(user=user, source__url=url, reports_news=purpose).first()
         if site is None:
             source = Source.objects.get_or_create(url=url, owner=None)[0]
             schedule = Schedule.objects.get_or_create(source=source)[0]
             site = Site(user=user, source=source, **fields)
+            if site.depth is None and is_profile_feed(url):
+                site.depth = 0
             site.baselined = schedule.checked_at is not None and _is_covered(site)
             _save(site)
             _reschedule(site)

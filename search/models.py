@@ -1,5 +1,7 @@
 """What was read (sources, pages), who reads it (subscriptions, topics) and what was found."""
 
+import secrets
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -109,6 +111,7 @@ class Page(models.Model):
     text_hash = models.BigIntegerField(default=0)
     error = models.TextField(blank=True, help_text="Why the last attempt to read it failed.")
     gone = models.BooleanField(default=False, help_text="Deleted, moved or never readable.")
+    abridged = models.BooleanField(default=False, help_text="Most of its text was forgotten.")
     first_seen_at = models.DateTimeField(default=timezone.now)
     changed_at = models.DateTimeField(default=timezone.now)
     checked_at = models.DateTimeField(
@@ -144,12 +147,19 @@ class PageVersion(models.Model):
         return unpack_document(self.content)
 
 
+def new_key() -> int:
+    return secrets.randbits(63)
+
+
 class Topic(models.Model):
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="topics"
     )
     name = models.CharField(max_length=100, blank=True, help_text="Other topics say @name.")
     pattern = models.TextField()
+    key = models.BigIntegerField(
+        default=new_key, editable=False, help_text="Salts its facts, and survives an export."
+    )
     domains = models.JSONField(default=dict, blank=True)
     public = models.BooleanField(default=False)
     # A flag of its own, so that deleting its last site does not turn a topic loose on all others.

@@ -1,12 +1,13 @@
 """Storing pages: the last good copy, its earlier versions, and the news between the two."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from django.db import transaction
 from django.utils import timezone
 
+from search.abridging import refill
 from search.documents import Document
 from search.hashing import hash_bytes
 from search.models import Finding, Page, PageQuerySet, PageVersion, Source, Subscription
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from aigents_site.accounts.models import User
 
 _URLS_PER_QUERY = 500
+# In place of a body's hash, which it never equals.
+_RESTATED = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +47,13 @@ def visible_pages(user: "User") -> PageQuerySet:
     return Page.objects.readable().filter(source__in=sources)
 
 
+def read_afresh(pages: PageQuerySet, *, restated: bool) -> None:
+    """Have them translated again even if unchanged. What a restated page gains is no news."""
+    pages.exclude(body_hash=_RESTATED).update(
+        etag="", last_modified="", body_hash=_RESTATED if restated else 0
+    )
+
+
 class PageStore:
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -57,26 +67,21 @@ class PageStore:
     def save(self, copies: Sequence[PageCopy]) -> list[Finding]:
         if not copies:
             return []
-        rematch = self._lock_and_refresh()
+        if self._lock_and_refresh():
+            copies = [replace(copy, matches=None) for copy in copies]
         known = {page.url: page for page in self._among(copy.url for copy in copies)}
-        created, editions, stored = [], [], []
+        created, stored = [], []
+        editions: list[Edition] = []
         for copy in {copy.url: copy for copy in copies}.values():
             page = known.get(copy.url) or Page(source=self.source, url=copy.url)
-            before = page.document if page.text_hash else None
-            old_hash, was_gone = page.text_hash, page.gone
-            self._overwrite(page, copy, before)
+            old_hash, is_back = page.text_hash, page.gone or page.abridged
+            editions += self._take_in(page, copy)
             if page.pk:
                 page.save()
             else:
                 created.append(page)
-            if was_gone or old_hash != page.text_hash:
+            if is_back or old_hash != page.text_hash:
                 stored.append((page, copy.document))
-            if old_hash != page.text_hash:
-                fresh = rematch or copy.matches is None
-                matches = self.audience.match(copy.document) if fresh else copy.matches or {}
-                editions.append(
-                    Edition(self.audience, page, copy.document, matches, before, copy.backlog)
-                )
         Page.objects.bulk_create(created)
         if stored:
             pages_stored.send(Page, pages=stored)
@@ -122,6 +127,24 @@ class PageStore:
         Subscription.objects.filter(source=self.source, baselined=False).update(baselined=True)
         for reader in self.audience.readers:
             reader.subscription.baselined = True
+
+    def _take_in(self, page: Page, copy: PageCopy) -> list[Edition]:
+        """Put the copy into the page, and give what may hold news."""
+        audience, editions = self.audience, []
+        before = page.document if page.text_hash else None
+        old_hash, restated = page.text_hash, page.body_hash == _RESTATED
+        if before and page.abridged:
+            before = refill(before, copy.document)
+            page.content, page.abridged = pack_content(before), False
+            # For the topics and subscribers that came while its text was forgotten.
+            editions.append(Edition(audience, page, before, audience.match(before), backlog=True))
+        self._overwrite(page, copy, before)
+        if old_hash != page.text_hash:
+            matches = audience.match(copy.document) if copy.matches is None else copy.matches
+            editions.append(
+                Edition(audience, page, copy.document, matches, before, copy.backlog, restated)
+            )
+        return editions
 
     def _overwrite(self, page: Page, copy: PageCopy, before: Document | None) -> None:
         now, document = timezone.now(), copy.document

@@ -10,10 +10,13 @@ import resource
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
+from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from crawling.translators import limits
 from crawling.translators.errors import UnreadableError
@@ -26,8 +29,22 @@ _START = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import m
 
 
 def read_in_child(kind: str, body: bytes, url: str, content_type: str) -> Document:
+    answer = call_in_child(_read, body, kind, url, content_type)
+    for name, row in _ROWS.items():
+        answer[name] = tuple(row(*values) for values in answer[name])
+    return Document(**answer)
+
+
+def _read(body: bytes, kind: str, url: str, content_type: str) -> dict[str, Any]:
+    document = read_here(kind, body, url, content_type)
+    return {each.name: getattr(document, each.name) for each in fields(document)}
+
+
+def call_in_child(function: Callable[..., Any], body: bytes, *arguments: object) -> Any:
+    """`function(body, *arguments)`, which takes and gives JSON's types, and not a bare string."""
     seconds, memory = limits.CHILD_SECONDS, limits.CHILD_MEMORY
-    request = json.dumps([kind, url, content_type, seconds, memory]).encode()
+    name = f"{function.__module__}:{function.__name__}"
+    request = json.dumps([name, arguments, seconds, memory]).encode()
     with (
         TemporaryDirectory() as scratch,
         subprocess.Popen(
@@ -52,13 +69,11 @@ def read_in_child(kind: str, body: bytes, url: str, content_type: str) -> Docume
     answer = json.loads(output)
     if isinstance(answer, str):
         raise UnreadableError(answer)
-    for name, row in _ROWS.items():
-        answer[name] = tuple(row(*values) for values in answer[name])
-    return Document(**answer)
+    return answer
 
 
 def main() -> None:
-    kind, url, content_type, seconds, memory = json.loads(sys.stdin.buffer.readline())
+    name, arguments, seconds, memory = json.loads(sys.stdin.buffer.readline())
     # The cap on processor time ends a child whose parent was killed.
     caps = {
         resource.RLIMIT_AS: memory,
@@ -70,8 +85,7 @@ def main() -> None:
         with suppress(ValueError):  # a lower cap is in force, or the system has no such cap
             resource.setrlimit(which, (cap, cap))
     try:
-        document = read_here(kind, sys.stdin.buffer.read(), url, content_type)
-        answer = json.dumps({each.name: getattr(document, each.name) for each in fields(document)})
+        answer = json.dumps(resolve_name(name)(sys.stdin.buffer.read(), *arguments))
         if len(answer) > limits.RESULT_BYTES:
             raise UnreadableError(f"its text is larger than {limits.RESULT_BYTES // limits.MB} MB")
     except UnreadableError as error:

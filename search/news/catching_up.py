@@ -41,7 +41,13 @@ def _advance(subscription_id: int) -> bool:
     stored = Page.objects.readable().filter(
         source=subscription.source_id, pk__gte=subscription.catch_up_from or 0
     )
-    pages = list(stored.order_by("pk")[:_PAGES_PER_TRANSACTION]) if audience.readers else []
+    if not subscription.catch_up_from:
+        # Their text is forgotten, so the next crawl has to fetch them whole.
+        stored.filter(abridged=True).update(
+            etag="", last_modified="", stamp="", body_hash=0, checked_at=None
+        )
+    whole = stored.filter(abridged=False).order_by("pk")
+    pages = list(whole[:_PAGES_PER_TRANSACTION]) if audience.readers else []
     editions = []
     for page in pages:
         document = page.document

@@ -21,6 +21,8 @@ class Edition:
     before: Document | None = None
     # It was there all along, and is only now read or tried against these topics.
     backlog: bool = False
+    # It is now read in another way, so what it gains may have been there all along.
+    restated: bool = False
 
     @cached_property
     def outline(self) -> Outline:
@@ -46,7 +48,8 @@ class Edition:
         return sentences_added(self.before, self.document)
 
     def is_first_look(self, subscription: Subscription) -> bool:
-        return self.before is None and (self.backlog or not subscription.baselined)
+        unseen = self.before is None and (self.backlog or not subscription.baselined)
+        return unseen or self.restated
 
     def finding(self, subscription: Subscription, block: int, **fields: Any) -> Finding:
         """An unsaved finding that points at a block of this page."""

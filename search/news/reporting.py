@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from django.db.models import Q
 
-from search.hashing import hash_of
 from search.models import Finding, Subscription, Topic
 from search.news.additions import Sentence, article_key, entry_key, excerpt
 from search.news.audience import Reader
@@ -89,7 +88,8 @@ def _vanished(edition: Edition, topic: Topic, statement: Statement) -> Finding |
 
 
 def _key(topic: Topic, statement: Statement) -> int:
-    return hash_of(topic.pk, statement.key)
+    """Reversible, so that an import can move a fact to an equal topic."""
+    return topic.key ^ statement.key
 
 
 def _any_news(reader: Reader, editions: Sequence[Edition], memory: Memory) -> Iterator[Finding]:
