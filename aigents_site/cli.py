@@ -36,6 +36,7 @@ COMMANDS = {
     "export": Command("export", "print your data as JSON, CSV or OPML"),
     "token": Command("token", "print a new API token"),
     "invite": Command("invite", "print a one-time link with which a user sets a password"),
+    "storage": Command("storage", "show what uses the space, and set the storage budget"),
     "host": Command("host", "put the frame on a site of your own"),
     "mcp": Command("mcp", "offer search and findings to an assistant, over standard input"),
     "web": Command("web", "run the web server alone", needs_store=False),

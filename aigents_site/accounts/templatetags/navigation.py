@@ -30,7 +30,7 @@ MENUS = {
     "more": [
         Entry("feed:people", "People", "people"),
         Entry("chat:index", "Chat", "chat"),
-        Entry("graph:index", "Link graph", "graph"),
+        Entry("graph:index", "Graph", "graph"),
         Entry("frame:hosts", "Frame for your site", "frame"),
     ],
     "site": [
@@ -62,7 +62,7 @@ MENUS = {
         Entry("imports:index", "Import and export"),
         Entry("chat:links", "Chat apps"),
         Entry("terms:index", "Terms"),
-        Entry("memory:index", "Memory"),
+        Entry("memory:index", "Memory", staff_only=True),
         Entry("accounts:tokens", "API tokens"),
         Entry("accounts:users", "Users", staff_only=True),
         Entry("scaling:operations", "Operations", staff_only=True),
