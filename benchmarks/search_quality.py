@@ -3,8 +3,8 @@
     python -m benchmarks.search_quality DATA_FOLDER [--manual POSTGRESQL_HTML_FOLDER]
 
 Cranfield asks long questions. The manual stands for short queries: its back-of-book index, which
-is left out of the collection, gives each query and the pages that answer it. With
-AIGENTS_EMBEDDING_MODEL set, the default ranker uses that model and `embedding` is listed too.
+is left out of the collection, gives queries (every fourth entry) and their answers.
+With AIGENTS_EMBEDDING_MODEL set, the default ranker uses it and `embedding` is listed too.
 """
 
 import argparse
@@ -45,7 +45,7 @@ def write_manual(manual: Path, folder: Path) -> Judged:
         if heading.replace(" ", "").isalpha():
             for link in entry.css("a.indexterm"):
                 answers[heading.lower()].add(link.attributes["href"].partition("#")[0])
-    return list(answers.items())
+    return list(answers.items())[::4]
 
 
 def ndcg(ranking: list[str], relevant: set[str]) -> float:

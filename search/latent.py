@@ -34,8 +34,12 @@ class LatentSpace:
         *,
         min_texts: int = 1,
         max_terms: int = 30_000,
+        idf_power: float = 1,
     ) -> Self:
-        """Keep the commonest terms that are in `min_texts` texts. Few texts give few dimensions."""
+        """Keep the commonest terms that are in `min_texts` texts. Few texts give few dimensions.
+
+        An `idf_power` below 1 favours broad subjects over rare names.
+        """
         from sklearn.preprocessing import normalize
         from sklearn.utils.extmath import randomized_svd
 
@@ -45,7 +49,8 @@ class LatentSpace:
         kept = kept[spread[kept] >= min_texts]
         if not len(kept):
             return cls({}, np.zeros(0, np.float32), np.zeros((0, 1), np.float32))
-        idf = (1 + np.log((1 + counts.shape[0]) / (1 + spread[kept]))).astype(np.float32)
+        rarity = 1 + np.log((1 + counts.shape[0]) / (1 + spread[kept]))
+        idf = (rarity**idf_power).astype(np.float32)
         weights = counts[:, kept]
         weights.data = (1 + np.log(weights.data)) * idf[weights.indices]
         rank = min(dimensions, *weights.shape)

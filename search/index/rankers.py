@@ -21,7 +21,7 @@ Ranking = tuple[Places, Scores]
 
 RERANKED = 200
 CONCEPT_WEIGHT = 0.85
-EMBEDDING_WEIGHT = 1.0
+EMBEDDING_WEIGHT = 0.5
 # The cosine at which a page is listed although it has none of the words.
 RELATED = 0.35
 # A latent space of fewer pages than this is trusted in proportion.
