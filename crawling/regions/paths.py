@@ -15,7 +15,8 @@ Path = dom.DomPath | CssPath | XPath
 _PREFIX = re.compile(r"\s*(css|xpath):(?!:)", re.I)
 _DOM_START = re.compile(r"\s*(?:document(?![\w-])|(?:text|href|src)\s*$)", re.I)
 _DOM_INDEX = re.compile(r"\[\s*(?:-?\d|\*\s*\]|\w+\s*:)")
-_XPATH_START = re.compile(r"\s*(?:[/(@]|\.\.|\.\s*$|[a-z-]+\(|[a-z-]+::(?!text\s*$|attr\())")
+_AXIS = r"(?:ancestor|attribute|child|descendant|following|parent|preceding|self)[a-z-]*::"
+_XPATH_START = re.compile(rf"\s*(?:[/(@]|\.\.|\.\s*$|[a-z-]+\(|{_AXIS})")
 _BRACKETED = re.compile(r"\[[^\]]*\]|\\.")
 
 

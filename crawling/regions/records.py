@@ -7,9 +7,11 @@ from bs4 import Tag
 
 from crawling.regions.paths import compile_path
 from crawling.regions.tree import Hit, Tree, children_of, lineage, text_of
+from search.errors import BadInputError
 
 MOST_RECORDS = 10_000
 MOST_COLUMNS = 100
+MOST_FIELDS = 50
 LONGEST_VALUE = 2_000
 
 Record = dict[str, str]
@@ -31,6 +33,24 @@ def records_of(tree: Tree, hits: Sequence[Hit], fields: Sequence[Sequence[str]])
         for record in records
         if any(record.values())
     ]
+
+
+def checked_fields(fields: Sequence[Sequence[str]]) -> list[list[str]]:
+    if len(fields) > MOST_FIELDS:
+        raise BadInputError(f"A record can have {MOST_FIELDS} fields.")
+    checked: dict[str, str] = {}
+    for written, path in fields:
+        name = " ".join(written.split())
+        if not 0 < len(name) <= 100:
+            raise BadInputError("A field needs a name of at most 100 characters.")
+        if name in checked:
+            raise BadInputError(f'Two fields are called "{name}".')
+        checked[name] = " ".join(path.strip().splitlines())
+        try:
+            compile_path(checked[name])
+        except BadInputError as error:
+            raise BadInputError(f'Field "{name}": {error}') from None
+    return [list(pair) for pair in checked.items()]
 
 
 def _rows(hit: Hit) -> list[Hit]:

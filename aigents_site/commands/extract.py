@@ -1,0 +1,87 @@
+"""`aigents extract`: print what a DOM path, a CSS selector or XPath selects. Stores nothing."""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+from aigents_site import terminal
+from search.errors import BadInputError
+
+_ADDRESS = re.compile(r"https?://|www\.", re.I)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "page", metavar="FILE_OR_URL", help='an HTML file, a web address, or "-" for standard input'
+    )
+    parser.add_argument(
+        "--path",
+        required=True,
+        metavar="DOM_PATH",
+        help="such as 'document.ul[0].li[i:*].a[0].href', or a CSS selector, or XPath",
+    )
+    parser.add_argument(
+        "--records", action="store_true", help="turn the rows of a table or list into records"
+    )
+    parser.add_argument(
+        "--field",
+        action="append",
+        default=[],
+        metavar="NAME=PATH",
+        help="a field of each record, read from its row; implies --records",
+    )
+    parser.add_argument("--base", default="", metavar="URL", help="the address of a saved page")
+    terminal.add_json_option(parser)
+    terminal.add_user_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from crawling.regions.paths import compile_path
+    from crawling.regions.records import checked_fields
+    from crawling.regions.trial import try_path
+
+    compile_path(args.path)
+    fields = checked_fields([option.partition("=")[::2] for option in args.field])
+    wants_records = args.records or bool(fields)
+    url, markup = _load(args)
+    trial = try_path(markup, url, url or args.page, args.path, fields if wants_records else None)
+    found = trial["records"] if wants_records else trial["matches"]
+    for value in found:
+        if args.json:
+            terminal.show_json({"value": value})
+        else:
+            terminal.show("\t".join(value.values()) if isinstance(value, dict) else str(value))
+    if not found and sys.stderr.isatty():
+        terminal.warn(f"The {trial['language']} selects nothing.")
+
+
+def _load(args: argparse.Namespace) -> tuple[str, bytes]:
+    from crawling.net.urls import start_url
+    from crawling.regions.capping import markup_of
+    from crawling.translators import limits
+
+    name = args.page
+    if _ADDRESS.match(name) and not Path(name[:200]).exists():
+        return _fetch(start_url(name), args.user)
+    try:
+        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as stream:
+            body = stream.read(limits.TEXT_BYTES + 1)  # enough to be refused
+    except OSError as error:
+        raise BadInputError(f'Cannot read "{name}": {error.strerror}.') from None
+    return args.base and start_url(args.base), markup_of(body, name)
+
+
+def _fetch(url: str, user_name: str | None) -> tuple[str, bytes]:
+    """With the credentials of the user's site on that origin, if there is one."""
+    from aigents_site.store import open_store
+
+    open_store()
+    from aigents_site.accounts.users import user_named
+    from crawling.net.urls import origin_of
+    from crawling.regions.preview import fetch_sample
+    from crawling.sites import sites_of
+
+    own = sites_of(user_named(user_name)).exclude(source__owner=None)
+    site = own.filter(source__url__startswith=f"{origin_of(url)}/").first()
+    return fetch_sample(url, site)

@@ -1,0 +1,89 @@
+"""The page on which a user tries paths: fetched as a crawl would, and shown inert."""
+
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from crawling.crawler.reading import fetch_page
+from crawling.leads.access import credentials_for, renders, scope_of
+from crawling.models import Site
+from crawling.net.fetcher import fetch_now
+from crawling.net.messages import FetchError, Request
+from crawling.net.urls import normalise, origin_of
+from crawling.regions.capping import capped, markup_of
+from crawling.regions.inert import inert_page, inert_style
+from crawling.regions.models import Snapshot
+from crawling.regions.paths import compile_path
+from crawling.regions.records import checked_fields
+from crawling.regions.trial import Fields, Trial, path_from, try_path
+from search.errors import BadInputError
+
+FRESH_FOR = timedelta(minutes=30)
+MOST_SHEETS = 6
+_SHEET_BYTES = 2 * 2**20
+_SHEET_SECONDS = 5
+
+
+class Sample(NamedTuple):
+    url: str
+    markup: bytes
+
+
+def sample_of(site: Site, typed: str = "", *, fresh: bool = False) -> Sample:
+    """A page of the site, by its address from the start page on."""
+    url = normalise(typed.strip(), site.url) if typed.strip() else site.url
+    if not url or not (scope_of(site.source).locate(url) or origin_of(url) == origin_of(site.url)):
+        raise BadInputError(f"That is not the address of a page on {origin_of(site.url)}.")
+    kept = Snapshot.objects.filter(site=site, asked=url, taken_at__gt=timezone.now() - FRESH_FOR)
+    if not fresh and (snapshot := kept.first()):
+        return Sample(snapshot.url, zlib.decompress(snapshot.markup))
+    sample = fetch_sample(url, site)
+    taken = {"url": sample.url, "markup": zlib.compress(sample.markup), "taken_at": timezone.now()}
+    Snapshot.objects.update_or_create(site=site, defaults={"asked": url, **taken})
+    return sample
+
+
+def fetch_sample(url: str, site: Site | None) -> Sample:
+    credentials = credentials_for(site.source) if site else None
+    response = fetch_page(url, credentials, render=site is not None and renders(site.source))
+    return Sample(response.url, markup_of(response.body, response.url, response.content_type))
+
+
+def try_on_site(
+    site: Site, address: str, path: str, examples: Sequence[int | str], fields: Fields | None
+) -> Trial:
+    """Examples, if there are any, take the place of the path."""
+    if not examples:
+        compile_path(path)
+    fields = None if fields is None else checked_fields(fields)
+    url, markup = sample_of(site, address)
+    if examples:
+        path = path_from(markup, url, examples, rows=fields is not None)
+    return try_path(markup, url, url, path, fields)
+
+
+def inert_copy(site: Site, sample: Sample) -> tuple[str, list[str]]:
+    """Its markup and its style sheets. Only those on its own origin are fetched."""
+    page = capped(inert_page, sample.markup, sample.url, name=sample.url)
+    origin = origin_of(sample.url)
+    own = [each for kind, each in page["sheets"] if kind == "link" and origin_of(each) == origin]
+    fetched = {url: _sheet(site, url) for url in own[:MOST_SHEETS]}
+    sheets = [each if kind == "style" else fetched.get(each, "") for kind, each in page["sheets"]]
+    return page["markup"], [inert_style(rules) for rules in sheets if rules]
+
+
+def _sheet(site: Site, url: str) -> str:
+    request = Request(
+        url,
+        max_bytes=_SHEET_BYTES,
+        max_seconds=_SHEET_SECONDS,
+        may_redirect=lambda onward: origin_of(onward) == origin_of(url),
+        paced=False,
+    )
+    with suppress(FetchError):
+        return fetch_now(request, credentials_for(site.source)).body.decode("utf-8-sig", "replace")
+    return ""
