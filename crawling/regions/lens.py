@@ -10,10 +10,9 @@ from crawling.crawler.scope import Scope
 from crawling.models import Schedule
 from crawling.net.messages import Response
 from crawling.regions.models import Region, Role, Sighting, covers
-from crawling.translators import TranslationError, is_heavy, translate
+from crawling.translators import TranslationError, translate
 from crawling.translators.errors import UnreadableError
 from crawling.translators.table import read_embedded_html
-from crawling.translators.walls import wall
 from search.documents import Block, Document, Link
 from search.errors import BadInputError
 from search.models import Source
@@ -42,19 +41,10 @@ class Lens:
         """The user has said which links to follow, so sitemaps should add no pages."""
         return any(region.role == Role.FOLLOW for region in self._regions)
 
-    def is_heavy(self, response: Response) -> bool:
-        from crawling.regions.capping import is_slow
-
-        paths = (path for region in self._regions for path in region.paths)
-        body = response.body
-        return is_heavy(body, response.url, response.content_type) or is_slow(b"", paths)
-
-    def translate(self, response: Response) -> Document:
-        """Touches no database. It looks for walls itself, since only a whole page shows one."""
+    def translate(self, response: Response, whole: Document | None = None) -> Document:
+        """Touches no database. `whole` is the page as the translator reads it, and is no wall."""
         url = self._scope.locate(response.url) or response.url
-        whole = translate(response.body, response.url, response.content_type)
-        if why := wall(whole, response.body):
-            raise TranslationError(response.url, why.rstrip("."))
+        whole = whole or translate(response.body, response.url, response.content_type)
         regions = [region for region in self._regions if covers(region.pages, url)]
         if whole.kind != "html" or not regions:
             return whole
