@@ -40,7 +40,8 @@ input{width:100%;padding:6px 10px;font:inherit;color:inherit;background:none;
  border:1px solid var(--muted);border-radius:6px}
 .banner{display:block;margin-top:8px;padding:10px;font-weight:600;border:1px solid var(--line);
  border-radius:6px}
-img{display:block;max-width:100%;max-height:120px;margin:0 auto 6px}
+::placeholder{color:var(--muted);opacity:1}
+img{display:block;width:100%;height:90px;object-fit:contain;margin-bottom:6px}
 @media print{aside{display:none}}`;
 
   let state = {};
@@ -86,11 +87,14 @@ img{display:block;max-width:100%;max-height:120px;margin:0 auto 6px}
     return make("li", {}, anchor, link.snippet && make("p", {}, link.snippet));
   }
 
+  // At the origin of this script, which is the one that the host's policy allows.
+  const ours = (url) => new URL(url.replace(/^\w+:\/\/[^/]+/, ""), base);
+
   function bannerLink(banner) {
-    const image = banner.image && make("img", { src: banner.image, alt: "" });
+    const image = banner.image && make("img", { src: ours(banner.image), alt: "" });
     if (image) image.onerror = () => image.remove();
-    const attributes = { href: banner.url, class: "banner", part: "banner", rel: "sponsored" };
-    return make("a", attributes, image, banner.title);
+    const attributes = { class: "banner", part: "banner", rel: "sponsored" };
+    return make("a", { href: ours(banner.url), ...attributes }, image, banner.title);
   }
 
   const summary = make("summary", { part: "heading" });

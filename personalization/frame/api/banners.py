@@ -36,7 +36,7 @@ class PictureField(serializers.Field[Any, Any, Any, Any]):
     def to_internal_value(self, data: Any) -> bytes | str:
         if isinstance(data, UploadedFile):
             return bytes(data.read(MAX_IMAGE_BYTES + 1))
-        return serializers.CharField(allow_blank=True).run_validation(data)
+        return str(serializers.CharField(allow_blank=True).run_validation(data))
 
 
 class BannerSerializer(serializers.ModelSerializer[Banner]):

@@ -121,7 +121,8 @@ class HostViewSet(viewsets.ModelViewSet[Host]):
     @extend_schema(summary="List its latest updates", responses=HostUpdateSerializer(many=True))
     @action(detail=True)
     def updates(self, request: Request, key: str) -> Response:
-        page = self.paginate_queryset(self.get_object().updates.prefetch_related("messages"))
+        latest: Any = self.get_object().updates.prefetch_related("messages")
+        page: Any = self.paginate_queryset(latest)
         return self.get_paginated_response(HostUpdateSerializer(page, many=True).data)
 
     @extend_schema(

@@ -58,7 +58,7 @@ def _target(typed: str, base: str) -> str:
 
 
 def _picture(image: bytes | str) -> dict[str, object]:
-    none = {"image": b"", "image_type": "", "image_url": ""}
+    none: dict[str, object] = {"image": b"", "image_type": "", "image_url": ""}
     if not image:
         return none
     if isinstance(image, str):

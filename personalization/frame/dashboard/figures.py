@@ -7,6 +7,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 
 from personalization.frame.dashboard.reports import REPORTS, Sources, plain
+from personalization.frame.dashboard.traffic import Day
 from personalization.frame.dashboard.views import own_host
 from search.requests import UserRequest
 from search.spreadsheets import csv_response
@@ -21,10 +22,7 @@ def overview(request: UserRequest, pk: int) -> HttpResponse:
     days = sources.days
     # A long period is drawn in runs of several days.
     run = -(-len(days) // MAX_POINTS) or 1
-    points = [
-        (days[at].date, *map(sum, zip(*(day[1:] for day in days[at : at + run]), strict=True)))
-        for at in range(0, len(days), run)
-    ]
+    points = [_summed(days[at : at + run]) for at in range(0, len(days), run)]
     frames, clicks = sum(day.frames for day in days), sum(day.link_clicks for day in days)
     rates = [(day, round(100 * taken / shown, 1)) for day, _, shown, taken in points if shown]
     context |= {
@@ -34,7 +32,7 @@ def overview(request: UserRequest, pk: int) -> HttpResponse:
         "searches": sources.queries.count(),
         "visits_title": "Visits a day" if run == 1 else f"Visits in each {run} days",
         "visits_series": {"Visits": [point[:2] for point in points]},
-        "clicks_series": {"Click rate": rates} if rates else None,
+        "clicks_series": {"Click rate": rates} if len(rates) > 1 else None,
     }
     return render(request, "frame/overview.html", context)
 
@@ -57,6 +55,11 @@ def export(request: UserRequest, pk: int, name: str) -> HttpResponse:
     report, (sources, _) = REPORTS[name], _context(request, pk, [])
     rows = (map(plain, row) for row in report.read(sources))
     return csv_response(f"{name}.csv", list(report.columns), rows)
+
+
+def _summed(days: list[Day]) -> Day:
+    _, visits, frames, clicks = zip(*days, strict=True)
+    return Day(days[0].date, sum(visits), sum(frames), sum(clicks))
 
 
 def _context(request: UserRequest, pk: int, names: list[str]) -> tuple[Sources, dict[str, Any]]:

@@ -1,16 +1,11 @@
 """The forms of a host, its banners and its logs."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django import forms
 
 from personalization.frame.hosts import SETTINGS
 from personalization.frame.models import Banner, Host
-
-if TYPE_CHECKING:
-    HostModelForm, BannerModelForm = forms.ModelForm[Host], forms.ModelForm[Banner]
-else:
-    HostModelForm = BannerModelForm = forms.ModelForm
 
 
 class LinesField(forms.Field):
@@ -31,7 +26,7 @@ class NewHostForm(forms.Form):
     )
 
 
-class HostForm(HostModelForm):
+class HostForm(forms.ModelForm):  # type: ignore[type-arg]
     pinned = LinesField("Offered first. One address or path a line.")
     excluded = LinesField("Never offered or found. One a line; * is any text, as in /drafts/*.")
     origins = LinesField("Other addresses that serve this site, such as a staging copy.")
@@ -42,7 +37,7 @@ class HostForm(HostModelForm):
         widgets = {"accent": forms.ColorInput}
 
 
-class BannerForm(BannerModelForm):
+class BannerForm(forms.ModelForm):  # type: ignore[type-arg]
     picture = forms.FileField(required=False, widget=forms.FileInput({"accept": "image/*"}))
     no_picture = forms.BooleanField(required=False, label="Remove the present picture")
 

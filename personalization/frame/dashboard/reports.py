@@ -90,7 +90,7 @@ def _concepts(sources: Sources) -> Rows:
 
 def _patterns(sources: Sources) -> Rows:
     patterns = sources.known.evidence.patterns
-    for pattern in patterns.sizes.nonzero()[0]:
+    for pattern in patterns.sizes.nonzero()[0].tolist():
         name = sources.known.names.name(int(patterns.centres[pattern].argmax()))
         pages = sources.learned_places(patterns.pages.row(pattern)[0][:TYPICAL_PAGES])
         yield name, int(patterns.sizes[pattern]), pages

@@ -222,7 +222,8 @@ def _sum_rows(wanted: list[tuple[Rows, Visit]], pages: Ints, size: int) -> Float
     lengths = np.array([len(row) for row in columns])
     cells = places.take(np.concatenate(columns)) + np.array(offsets).repeat(lengths)
     weighted = np.concatenate(values) * np.array(weights).repeat(lengths)
-    return np.bincount(cells, weighted, len(wanted) * width).reshape(-1, width)[:, :-1]
+    sums = np.asarray(np.bincount(cells, weighted, len(wanted) * width), np.float64)
+    return sums.reshape(-1, width)[:, :-1]
 
 
 def _cosines(vectors: Floats, pages: Ints, *others: Floats) -> Floats:

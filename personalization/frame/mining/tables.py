@@ -58,7 +58,8 @@ class Mined:
     """A result whose fields are arrays, Rows or JSON. Equal results pack to equal bytes."""
 
     def pack(self) -> bytes:
-        arrays, facts = {}, {}
+        arrays: dict[str, Any] = {}
+        facts = {}
         for field in fields(self):
             value = getattr(self, field.name)
             if isinstance(value, Rows):

@@ -7,7 +7,7 @@ Adam from the prior weights for as long as it falls on visits that were held out
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -75,8 +75,8 @@ def _steps_of_fold(evidence: Evidence, visits: Sequence[Visit], fold: int) -> li
 def _fit(examples: list[Step], held_out: list[Step], check: Callable[[], None]) -> Blend:
     best = Blend.prior()
     least_loss = _loss_and_slopes(best, held_out)[0] if held_out else np.inf
-    values = [best.weights, best.hidden, best.biases, best.outputs]
-    means, squares = [0.0] * len(values), [0.0] * len(values)
+    values: list[Any] = [best.weights, best.hidden, best.biases, best.outputs]
+    means, squares = ([np.zeros_like(value) for value in values] for _ in range(2))
     random, updates = np.random.default_rng(0), 0
     for epoch in range(EPOCHS):
         check()

@@ -16,9 +16,10 @@ from django.views.decorators.csrf import csrf_exempt
 
 from personalization.frame.robots import is_crawler
 from personalization.frame.serving import ledger
-from personalization.frame.serving.limits import BY_ADDRESS, BY_VISIT, client_address
+from personalization.frame.serving.limits import BY_ADDRESS, BY_VISIT
 from personalization.frame.serving.snapshots import Snapshot, snapshot_of
 from search.errors import BadInputError
+from search.requests import client_address
 
 MAX_BODY = 32_000
 _PREFLIGHT = {

@@ -21,11 +21,16 @@ class Session(NamedTuple):
     banners: str
 
 
-def look_up(key: str, token: str, now: datetime) -> tuple[int, Session | None] | None:
-    """The host's revision, and its visit with this token unless that has lapsed."""
+class Version(NamedTuple):
+    revision: int
+    generation_id: int | None
+
+
+def look_up(key: str, token: str, now: datetime) -> tuple[Version, Session | None] | None:
+    """The host's version, and its visit with this token unless that has lapsed."""
     rows, _ = _run(
-        "SELECT h.revision, s.id, s.token, s.trail, s.banners FROM frame_host h "
-        "LEFT JOIN frame_visitorsession s "
+        "SELECT h.revision, h.generation_id, s.id, s.token, s.trail, s.banners "
+        "FROM frame_host h LEFT JOIN frame_visitorsession s "
         # The + keeps SQLite from walking all the host's visits instead of the index of tokens.
         "ON s.token = %s AND +s.host_id = h.id AND s.last_seen_at > %s WHERE h.key = %s",
         token or None,
@@ -34,8 +39,8 @@ def look_up(key: str, token: str, now: datetime) -> tuple[int, Session | None] |
     )
     if not rows:
         return None
-    revision, *session = rows[0]
-    return revision, Session(*session) if session[0] else None
+    revision, generation_id, *session = rows[0]
+    return Version(revision, generation_id), Session(*session) if session[0] else None
 
 
 def start_session(host_id: int, path: str, banners: str, now: datetime) -> str:

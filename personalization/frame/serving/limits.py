@@ -3,9 +3,6 @@
 import threading
 from collections.abc import Hashable
 
-from django.conf import settings
-from django.http import HttpRequest
-
 _MAX_BUCKETS = 50_000
 
 
@@ -24,11 +21,6 @@ class RateLimit:
             if len(self._buckets) > _MAX_BUCKETS:
                 del self._buckets[next(iter(self._buckets))]
             return left >= 1
-
-
-def client_address(request: HttpRequest) -> str:
-    hops = request.headers.get("X-Forwarded-For", "") if settings.SECURE_PROXY_SSL_HEADER else ""
-    return hops.rpartition(",")[2].strip() or str(request.META.get("REMOTE_ADDR", ""))
 
 
 # An office or a school is one address.

@@ -9,11 +9,12 @@ from personalization.frame.banners.choice import Contract
 from personalization.frame.hosts import pages_of
 from personalization.frame.models import Banner, Host
 from personalization.frame.paths import PathIndex, exclusion, loose, path_of
+from personalization.frame.serving.ledger import Version
 
 if TYPE_CHECKING:
     from personalization.frame.serving.adviser import Adviser
 
-MAX_HOSTS = 32
+MAX_HOSTS = 64
 DEFAULT_LINKS = 60
 
 
@@ -45,12 +46,20 @@ _snapshots: dict[str, Snapshot] = {}
 _loading = threading.Lock()
 
 
-def snapshot_of(key: str, revision: int) -> Snapshot:
-    """While one thread loads a new revision, the others go on answering from the old one."""
-    held = _snapshots.get(key)
+def snapshot_of(key: str, version: Version) -> Snapshot:
+    """While one thread loads a new generation, the others go on answering from the old one.
+
+    For any other change they wait: a new banner or a dead page holds from the next request on.
+    """
+    held, revision = _snapshots.get(key), version.revision
     if held and held.host.revision == revision:
         return held
-    if not _loading.acquire(blocking=held is None) and held:
+    only_swapped = (
+        held is not None
+        and held.host.revision + 1 == revision
+        and held.host.generation_id != version.generation_id
+    )
+    if not _loading.acquire(blocking=not only_swapped) and held:
         return held
     try:
         held = _snapshots.get(key)
@@ -82,5 +91,5 @@ def _load(key: str, before: Snapshot | None) -> Snapshot:
         from personalization.frame.serving.adviser import Adviser
 
         offered = titles.keys() - set(pinned)
-        adviser = Adviser(host, offered, banners.values(), before and before.adviser)
+        adviser = Adviser(host, offered, banners.values(), before.adviser if before else None)
     return Snapshot(host, titles, pinned, banners, contracts, adviser)

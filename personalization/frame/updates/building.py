@@ -66,7 +66,7 @@ def pages(work: Work) -> PageList:
         plain = kept.get(loose(path.partition("?")[0]))
         if loose(path) not in kept and not (plain and plain[2] == text_hash):
             kept[loose(path)] = pk, path, text_hash
-            digest.update(b"%d%b" % (text_hash, links))
+            digest.update(b"%d%b" % (text_hash, bytes(links)))
     if not kept:
         raise WorkFailedError(f"No page of {work.host.url} has been read.")
     listed = kept.values()

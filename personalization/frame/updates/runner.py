@@ -69,7 +69,7 @@ def is_under_way(update: Update) -> bool:
     return update.state == State.RUNNING or bool(update.holder)
 
 
-def advance(update_id: int) -> bool:
+def advance(update_id: int, *, log_faults: bool = True) -> bool:
     """Run the next step, or publish after the last. False if there was nothing to take."""
     me = holder()
     if not _running(update_id).filter(holder="").update(holder=me):
@@ -83,7 +83,8 @@ def advance(update_id: int) -> bool:
     except AigentsError as error:
         cancel(update, str(error))
     except Exception as error:
-        logger.exception("A step of %s failed.", update)
+        if log_faults:
+            logger.exception("A step of %s failed.", update)
         cancel(update, f"{type(error).__name__}: {error}")
     finally:
         Update.objects.filter(pk=update_id, holder=me).update(holder="", nudged_at=timezone.now())
@@ -130,7 +131,7 @@ def cancel(update: Update, why: str, *, mail: bool = True) -> None:
 def _follow(update: Update, progress: Callable[[str, int, int], None]) -> None:
     while is_under_way(update) and update.state == State.RUNNING:
         progress(next_step(update) or "swap", len(update.outcomes), len(STEPS))
-        if not advance(update.pk):
+        if not advance(update.pk, log_faults=False):
             time.sleep(0.1)
         update.refresh_from_db()
 
@@ -197,7 +198,7 @@ def _tidy(host_id: int) -> None:
 
 
 def _starts(update: Update) -> set[str]:
-    return {TRIGGERS[name].step for name in update.triggers} | (STEPS.keys() - update.parts.keys())
+    return {TRIGGERS[name].step for name in update.triggers} | (set(STEPS) - set(update.parts))
 
 
 def _running(update_id: int) -> QuerySet[Update]:

@@ -71,8 +71,8 @@ def test_how_many_are_remembered_is_a_setting(new_frame):
 
 def test_two_tabs_at_once_do_not_both_get_the_banner(new_frame):
     token, banner, now = new_frame.visit("/")["session"], new_frame.banner(), timezone.now()
-    revision, session = ledger.look_up(new_frame.host.key, token, now)
-    snapshot = snapshot_of(new_frame.host.key, revision)
+    version, session = ledger.look_up(new_frame.host.key, token, now)
+    snapshot = snapshot_of(new_frame.host.key, version)
     views = [record_view(snapshot, session, path, now) for path in PAGES[:2]]
     assert [view.banner_id for view in views] == [banner.pk, None]
     assert Banner.objects.get().shown == 1
@@ -111,6 +111,7 @@ def test_300_visitors_50_at_a_time_meet_a_contract_of_100_exactly(aigents, start
         return post(f"/frame/{key}/visit", {"url": website.url(), "session": None}, {})["banner"]
 
     contract = {"host": key, "title": "Offer", "target_url": website.url("/a"), "exposures": 100}
+    assert visit(0) is None
     post("/api/v1/banners/", contract, token)
     with ThreadPoolExecutor(50) as pool:
         assert sum(map(bool, pool.map(visit, range(300)))) == 100

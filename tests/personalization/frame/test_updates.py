@@ -8,6 +8,7 @@ from django.utils import timezone
 from personalization.frame import freshness, tasks
 from personalization.frame.hosts import pages_of, update_host
 from personalization.frame.models import Generation, Host, Part, Update
+from personalization.frame.serving import snapshots
 from personalization.frame.updates import building, graph, runner
 from personalization.frame.updates.quiet import quietest_start
 from personalization.frame.updates.scheduling import enqueue_due, request_update
@@ -141,6 +142,15 @@ def test_a_step_that_outlives_the_time_limit_changes_nothing(frame, monkeypatch,
     update.refresh_from_db()
     assert (update.state, update.error) == ("cancelled", "It ran past its time limit.")
     assert Generation.objects.count() == 1
+
+
+def test_visitors_do_not_wait_while_a_new_generation_is_loaded(frame):
+    frame.load(log_of([["/garden/pea", "/stars/moon"]] * 20))
+    before = frame.links("/garden/pea")
+    ran(frame, ["sessions"])
+    with snapshots._loading:
+        assert frame.links("/garden/pea") == before
+    assert frame.links("/garden/pea") != before
 
 
 def test_old_generations_are_deleted(frame):
