@@ -12,8 +12,7 @@ from django.db import connection
 from aigents_site.terminal import progress_bar, show, show_json, warn
 from crawling.models import Crawl, Site
 from crawling.runner import crawl_now
-from personalization.feed.records import finding_record
-from search.models import Finding
+from personalization.feed.records import finding_lines, finding_record
 
 if TYPE_CHECKING:
     from aigents_site.accounts.models import User
@@ -31,7 +30,7 @@ def crawl_and_report(
         if as_json:
             show_json(finding_record(finding))
         else:
-            show(describe(finding))
+            show("\n  ".join(finding_lines(finding)) + "\n")
     for site, crawl in zip(sites, crawls, strict=True):
         if crawl.error or crawl.notice:
             warn(crawl.error or f"{site.url}: {crawl.notice}")
@@ -68,13 +67,3 @@ def _crawl_all(sites: Sequence[Site], since: datetime, full: bool) -> list[Crawl
             finally:
                 interrupted.set()
                 pool.shutdown(cancel_futures=True)
-
-
-def describe(finding: Finding) -> str:
-    lines = [finding.text.replace("\t", " | ")]
-    for name, value in finding.vars.items():
-        old = finding.previous_vars.get(name, value)
-        lines.append(f"  {name}: {value}" if old == value else f"  {name}: {old} → {value}")
-    if finding.previous_text and finding.previous_vars == finding.vars:
-        lines.append(f"  was: {finding.previous_text}")
-    return "\n".join([*lines, f"  {finding.url}", ""])

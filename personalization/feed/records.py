@@ -23,3 +23,16 @@ def finding_record(finding: Finding) -> dict[str, Any]:
         "site_id": finding.subscription_id,
         "topic_id": finding.topic_id,
     }
+
+
+def finding_lines(finding: Finding) -> list[str]:
+    """For a person to read: the sentence, its values as old → new, and the address."""
+    lines = [finding.text.replace("\t", " | ")]
+    for name, value in finding.vars.items():
+        old = finding.previous_vars.get(name, value)
+        lines.append(f"{name}: {value}" if old == value else f"{name}: {old} → {value}")
+    if finding.previous_text and finding.previous_vars == finding.vars:
+        lines.append(f"was: {finding.previous_text}")
+    if finding.title and not finding.text.startswith(finding.title):
+        lines.append(finding.title)
+    return [*lines, finding.url]

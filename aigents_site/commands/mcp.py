@@ -1,0 +1,18 @@
+import argparse
+from importlib.util import find_spec
+
+from aigents_site.terminal import add_user_option
+from search.errors import WorkFailedError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_user_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if not find_spec("mcp"):
+        raise WorkFailedError("This needs the mcp extra. In the checkout: pip install '.[mcp]'")
+    from aigents_site.accounts.users import user_named
+    from aigents_site.assistants import server_for
+
+    server_for(user_named(args.user)).run()

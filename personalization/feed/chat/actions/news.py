@@ -1,0 +1,124 @@
+import re
+from collections.abc import Sequence
+
+from personalization.feed.chat.actions.sites import crawl_due
+from personalization.feed.chat.conditions import Facts, conditions_of
+from personalization.feed.chat.turn import Turn, numbered, required
+from personalization.feed.feedback import give_feedback, mark_read
+from personalization.feed.models import CHECKED, REMOVED, UNJUDGED
+from personalization.feed.newsfeed import FeedQuery, feed_page
+from personalization.feed.records import finding_lines
+from personalization.feed.selection import newest_ids
+from personalization.feed.visibility import visible_findings
+from search.errors import BadInputError
+from search.models import Finding
+
+PAGE = 10
+MOST_SCANNED = 5000
+_MOST_REMEMBERED = 500
+_NUMBERS = re.compile(r"([0-9]{1,4})(?: ?(?:-|–|to) ?([0-9]{1,4}))?")
+_BETWEEN_NUMBERS = re.compile(r"(?i)(?:[\s,&#]|and|number|no\.?|findings?|items?)*")
+
+
+def news(turn: Turn, argument: str) -> str:
+    crawl_due(turn)
+    if argument and argument.lower() not in ("today", "for me"):
+        findings = _where(turn, argument)
+        turn.state.update(listed=[], more={"ids": [each.pk for each in findings]})
+        return more(turn, "") if findings else "No finding is like that."
+    if answer := _first_page(turn, "unread"):
+        return answer
+    if answer := _first_page(turn, "news"):
+        return f"Nothing new since you last looked. Earlier findings:\n{answer}"
+    return 'Nothing yet. "my sites" shows how your sites are doing.'
+
+
+def checked(turn: Turn, _: str) -> str:
+    return _first_page(turn, "checked") or "You have checked nothing yet."
+
+
+def more(turn: Turn, _: str) -> str:
+    place = turn.state.pop("more", None)
+    if not place:
+        return "There is no more."
+    if "ids" in place:
+        ids, rest = place["ids"][:PAGE], place["ids"][PAGE:]
+        found = visible_findings(turn.user).in_bulk(ids)
+        return _show(turn, [found[pk] for pk in ids if pk in found], rest and {"ids": rest})
+    page = feed_page(turn.user, FeedQuery(show=place["show"], size=PAGE), place["cursor"])
+    mark_read(turn.user, [same.finding.pk for item in page.items for same in item.also])
+    following = page.next_cursor and {"show": place["show"], "cursor": page.next_cursor}
+    return _show(turn, [item.finding for item in page.items], following)
+
+
+def check(turn: Turn, argument: str) -> str:
+    return _judge(turn, argument, CHECKED, "Checked")
+
+
+def remove(turn: Turn, argument: str) -> str:
+    return _judge(turn, argument, REMOVED, "Removed") + '\nSay "undo" to take that back.'
+
+
+def undo(turn: Turn, argument: str) -> str:
+    return _judge(turn, argument or turn.state.get("judged", ""), UNJUDGED, "Took back")
+
+
+def findings_numbered(turn: Turn, argument: str) -> dict[int, Finding]:
+    """Numbers are places in the list that was shown last."""
+    listed = turn.state.get("listed")
+    if not listed:
+        raise BadInputError('Ask "what is new?" first, then name a finding by its number.')
+    required(argument, "Which one? Give me its number.")
+    if argument.lower() == "all":
+        argument = f"1-{len(listed)}"
+    ranges = [(int(first), int(last or first)) for first, last in _NUMBERS.findall(argument)]
+    in_range = ranges and all(1 <= first <= last <= len(listed) for first, last in ranges)
+    if not in_range or not _BETWEEN_NUMBERS.fullmatch(_NUMBERS.sub("", argument)):
+        raise BadInputError(f"Name findings by their numbers, from 1 to {len(listed)}.")
+    numbers = sorted({number for first, last in ranges for number in range(first, last + 1)})
+    found = visible_findings(turn.user).in_bulk([listed[number - 1] for number in numbers])
+    if lost := [number for number in numbers if listed[number - 1] not in found]:
+        raise BadInputError(f"Finding {lost[0]} is no longer there.")
+    return {number: found[listed[number - 1]] for number in numbers}
+
+
+def _judge(turn: Turn, argument: str, value: int, verb: str) -> str:
+    findings = findings_numbered(turn, argument)
+    for finding in findings.values():
+        give_feedback(turn.user, finding, value)
+    turn.state["judged"] = argument
+    return "\n".join(f"{verb} {number}: {each.text[:80]}" for number, each in findings.items())
+
+
+def _first_page(turn: Turn, show: str) -> str:
+    turn.state.update(listed=[], judged="", more={"show": show, "cursor": ""})
+    return more(turn, "")
+
+
+def _show(turn: Turn, findings: Sequence[Finding], following: object) -> str:
+    listed = turn.state["listed"]
+    described = ["\n   ".join(finding_lines(finding)) for finding in findings]
+    lines = numbered(described, len(listed) + 1)
+    listed += [finding.pk for finding in findings]
+    mark_read(turn.user, listed[-PAGE:])
+    if following and len(listed) < _MOST_REMEMBERED:
+        turn.state["more"] = following
+        lines.append('Say "more" for the rest.')
+    return "\n".join(lines)
+
+
+def _where(turn: Turn, text: str) -> list[Finding]:
+    conditions = conditions_of(text)
+    ids = newest_ids(turn.user, FeedQuery(), MOST_SCANNED)
+    findings = Finding.objects.select_related("topic").in_bulk(ids)
+    fitting = (
+        findings[pk] for pk in ids if all(each.holds(_facts(findings[pk])) for each in conditions)
+    )
+    return list(fitting)[:_MOST_REMEMBERED]
+
+
+def _facts(finding: Finding) -> Facts:
+    topic = f"{finding.topic.name} {finding.topic.pattern}" if finding.topic else ""
+    text = f"{finding.title} {finding.heading} {finding.text}"
+    attributes = {"text": text, "title": finding.title, "site": finding.url, "topic": topic}
+    return Facts(attributes, finding.vars, finding.parsed)

@@ -1,0 +1,92 @@
+"""Asking for findings by their attributes: `where price < 100 and site is example.org`."""
+
+import operator
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from personalization.feed.chat.language import is_slip
+from search.errors import BadInputError
+from search.text.folding import fold
+from search.text.values import find_values
+
+_SIGNS: dict[str, Callable[[Any, Any], bool]] = {
+    "<=|≤|at most": operator.le,
+    ">=|≥|at least": operator.ge,
+    "!=|≠|not": operator.ne,
+    "<|less than|under|below|before": operator.lt,
+    ">|more than|greater than|over|above|after": operator.gt,
+    "==|=|equals|contains|has|is": operator.eq,
+}
+_COMPARE = {sign: test for signs, test in _SIGNS.items() for sign in signs.split("|")}
+_SIGN = "|".join(rf"\b{sign}\b" if sign[0].isalpha() else sign for sign in _COMPARE)
+_CONDITION = re.compile(rf"(?:the )?\$?(\w+) ?(?:is (?=.*\S))??({_SIGN}) ?(?!{_SIGN})(\S.*)", re.I)
+_SHORTHANDS = {"about": "text", "from": "site", "on": "site", "for": "topic"}
+_KINDS = {"price": "money", "cost": "money", "amount": "money"}
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What conditions are tried on."""
+
+    attributes: Mapping[str, str]  # text, title, site and topic
+    vars: Mapping[str, str]
+    parsed: Mapping[str, Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Condition:
+    name: str
+    test: Callable[[Any, Any], bool]
+    text: str
+    parsed: Mapping[str, Any] | None
+
+    def holds(self, facts: Facts) -> bool:
+        if self.name in facts.attributes and self.name not in facts.vars:
+            return self._fits(facts.attributes[self.name], None)
+        return any(
+            self._fits(facts.vars[name], facts.parsed.get(name)) for name in self._among(facts)
+        )
+
+    def _among(self, facts: Facts) -> list[str]:
+        """People say "price" of the topic `price $money`, whose variable has another name."""
+        named = [name for name in facts.vars if fold(name) == self.name]
+        named = named or [name for name in facts.vars if is_slip(self.name, fold(name))]
+        kind = _KINDS.get(self.name, self.name)
+        named = named or [name for name, value in facts.parsed.items() if value["kind"] == kind]
+        said = re.search(rf"\b{re.escape(self.name)}", fold(facts.attributes["text"]))
+        return named or (list(facts.parsed) if said else [])
+
+    def _fits(self, text: str, parsed: Mapping[str, Any] | None) -> bool:
+        if self.parsed and parsed:
+            own, asked = parsed["value"], self.parsed["value"]
+            currency = self.parsed.get("currency")
+            if isinstance(own, str) == isinstance(asked, str):
+                return self.test(own, asked) and currency in (None, parsed.get("currency"))
+        if self.test in (operator.eq, operator.ne):
+            return self.test(self.text in fold(text), True)
+        return False
+
+
+def conditions_of(text: str) -> list[Condition]:
+    first, _, rest = text.partition(" ")
+    if rest and (name := _SHORTHANDS.get(first.lower())):
+        subject, *more = re.split(r"(?i) where ", rest, maxsplit=1)
+        return [_condition(f"{name} = {subject}"), *(conditions_of(more[0]) if more else ())]
+    if first.lower() == "with" or is_slip(first.lower(), "where"):
+        text = rest
+    return [_condition(part) for part in re.split(r"(?i),? and |, ", text)]
+
+
+def _condition(text: str) -> Condition:
+    found = _CONDITION.fullmatch(text.strip())
+    if not found:
+        raise BadInputError(
+            f'I cannot read "{text[:80]}" as a condition. Try: what is new where price < 100?'
+        )
+    test, value = _COMPARE[found[2].lower()], found[3].strip("\"'“” ")
+    whole = [each for each in find_values(value) if each.end - each.start == len(value)]
+    if not whole and test not in (operator.eq, operator.ne):
+        raise BadInputError(f'"{value[:80]}" is no number, sum of money or date to compare with.')
+    return Condition(fold(found[1]), test, fold(value), whole[0].parsed if whole else None)

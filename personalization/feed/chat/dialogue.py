@@ -1,0 +1,127 @@
+"""Answering a message: the one way in for the page, the command, the API, Telegram and mail."""
+
+import re
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from django.utils import timezone
+
+from personalization.feed.chat.actions import news, people, searches, sites, topics
+from personalization.feed.chat.language import Utterance, trimmed, understand
+from personalization.feed.chat.models import MAX_LENGTH, Conversation, Message
+from personalization.feed.chat.turn import MissingError, Turn
+from search.errors import AigentsError, BadInputError
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+MESSAGES_KEPT = 200
+_QUESTION_SECONDS = 24 * 3600
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+HELP = """\
+Sites: watch URL for PATTERN · my sites add URL · what are my sites? · crawl · pause SITE · \
+resume SITE · forget site SITE
+Topics: my topics add PATTERN · what are my topics? · change topic 2 to PATTERN · \
+name topic 2 as NAME · publish topic NAME · forget topic NAME
+News: what is new? · what is new where price < 100? · more · check 2 · remove 3 · undo · \
+what did I check?
+Search: search QUERY · search QUERY in URL · save search
+People: trust NAME · accept NAME · stop trusting NAME · who do I trust?"""
+
+ACTIONS: dict[str, Callable[[Turn, str], str]] = {
+    "help": lambda turn, argument: HELP,
+    "news": news.news,
+    "more": news.more,
+    "checked": news.checked,
+    "check": news.check,
+    "remove": news.remove,
+    "undo": news.undo,
+    "search": searches.search,
+    "save search": searches.save_search,
+    "sites": sites.list_sites,
+    "watch": sites.watch,
+    "forget site": sites.forget_site,
+    "crawl": sites.crawl,
+    "pause": sites.pause,
+    "resume": sites.resume,
+    "topics": topics.list_topics,
+    "add topic": topics.add_topic,
+    "change topic": topics.change_topic,
+    "name topic": topics.name_topic,
+    "publish topic": topics.publish_topic,
+    "unpublish topic": topics.unpublish_topic,
+    "forget topic": topics.forget_topic,
+    "people": people.list_people,
+    "trust": people.trust,
+    "accept": people.accept,
+    "distrust": people.distrust,
+    "yes": lambda turn, argument: "I have no question open.",
+    "no": lambda turn, argument: "All right, nothing was changed.",
+    "": lambda turn, argument: 'I did not understand that. Say "help" to see what I can do.',
+}
+
+
+def direct_conversation(user: "User") -> Conversation:
+    return user.conversations.get_or_create(medium=Conversation.DIRECT, address="")[0]
+
+
+def say(user: "User", text: str, *, in_place: bool = False) -> str:
+    """The answer, after any that came late and has not been seen."""
+    if len(text) > MAX_LENGTH:
+        raise BadInputError(f"A message can have at most {MAX_LENGTH:,} characters.")
+    conversation = direct_conversation(user)
+    late = take_late_answers(conversation)
+    return "\n\n".join([*late, converse(conversation, [text], in_place=in_place).text])
+
+
+def take_late_answers(conversation: Conversation) -> list[str]:
+    late = dict(conversation.messages.exclude(due_at=None).order_by("pk").values_list("pk", "text"))
+    if late:
+        conversation.messages.filter(pk__in=late).update(due_at=None)
+    return list(late.values())
+
+
+def converse(
+    conversation: Conversation,
+    texts: list[str],
+    *,
+    in_place: bool = False,
+    reference: int | None = None,
+) -> Message:
+    """Act on each text, and store one answer. For Telegram and mail it then waits to be sent."""
+    texts = [_UNSTORABLE.sub("", text[:MAX_LENGTH]) for text in texts]
+    conversation.messages.create(from_user=True, text="\n".join(texts), reference=reference)
+    answer = "\n\n".join(_answer(Turn(conversation, in_place), text) for text in texts)
+    conversation.save(update_fields=["state"])
+    old = conversation.messages.order_by("-pk").values_list("pk", flat=True)[MESSAGES_KEPT:]
+    conversation.messages.filter(pk__in=list(old)).delete()
+    due_at = None if conversation.medium == Conversation.DIRECT else timezone.now()
+    return conversation.messages.create(text=answer, due_at=due_at)
+
+
+def _answer(turn: Turn, text: str) -> str:
+    said = _in_context(turn, text)
+    try:
+        return ACTIONS[said.intent](turn, said.argument)
+    except MissingError as missing:
+        turn.state["asking"] = [said.intent, missing.argument]
+        return missing.question
+    except AigentsError as error:
+        return str(error)
+
+
+def _in_context(turn: Turn, text: str) -> Utterance:
+    """A question stays open for one message only."""
+    said, state = understand(text), turn.state
+    asking, confirming = state.pop("asking", None), state.pop("confirming", None)
+    stale = time.time() - state.get("at", 0) > _QUESTION_SECONDS
+    state["at"] = time.time()
+    if confirming and not stale and said.intent == "yes":
+        turn.confirmed = True
+        return Utterance(*confirming)
+    if asking and not stale and not said.unmistakable:
+        intent, so_far = asking
+        return Utterance(intent, f"{so_far} {trimmed(' '.join(text.split()))}".strip())
+    return said

@@ -1,0 +1,76 @@
+"""One message being answered: who speaks, and what the conversation remembers."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from personalization.feed.chat.models import Conversation
+from search.errors import BadInputError
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+Thing = TypeVar("Thing")
+MOST_LISTED = 50
+
+
+class MissingError(Exception):
+    """Ends the turn with a question. Its answer is appended to `argument`, for a second try."""
+
+    def __init__(self, question: str, argument: str = "") -> None:
+        self.question, self.argument = question, argument
+
+
+@dataclass
+class Turn:
+    conversation: Conversation
+    # No server may be running, so work that a worker would do is done while the user waits.
+    in_place: bool = False
+    confirmed: bool = False
+
+    @property
+    def user(self) -> "User":
+        return self.conversation.user
+
+    @property
+    def state(self) -> dict[str, Any]:
+        state: dict[str, Any] = self.conversation.state
+        return state
+
+    def confirm(self, question: str, intent: str, pk: int) -> str:
+        """By its id, so that "yes" deletes what was named even if the list has changed."""
+        self.state["confirming"] = [intent, f"#{pk}"]
+        return f"{question} Answer yes or no."
+
+
+def required(argument: str, question: str, so_far: str = "") -> str:
+    if not argument:
+        raise MissingError(question, so_far)
+    return argument
+
+
+def numbered(lines: Sequence[str], first: int = 1) -> list[str]:
+    shown = [f"{number}. {line}" for number, line in enumerate(lines[:MOST_LISTED], first)]
+    return shown + [f"… and {len(lines) - MOST_LISTED:,} more."] * (len(lines) > MOST_LISTED)
+
+
+def pick(
+    things: Sequence[Thing], asked: str, names: Callable[[Thing], Iterable[str]], noun: str
+) -> Thing:
+    """By its place in the list, by its whole name, or by a part of its name that is unique."""
+    if asked.isascii() and asked.isdigit() and len(asked) < 7 and 0 < int(asked) <= len(things):
+        return things[int(asked) - 1]
+    wanted = _plain(asked)
+    fitting = [each for each in things if wanted in map(_plain, names(each))]
+    if not fitting and wanted and not asked.startswith("#"):
+        fitting = [each for each in things if any(wanted in _plain(name) for name in names(each))]
+    if len(fitting) > 1:
+        options = [f"{things.index(each) + 1}. {each}" for each in fitting[:10]]
+        raise MissingError("\n".join([f"Which {noun}? Answer with its number.", *options]))
+    if not fitting:
+        raise BadInputError(f'You have no {noun} "{asked[:80]}". Say "my {noun}s" to list them.')
+    return fitting[0]
+
+
+def _plain(name: str) -> str:
+    return name.casefold().strip("@\"'“” /")

@@ -1,0 +1,124 @@
+from functools import partial
+
+import pytest
+
+from personalization.feed.chat import dialogue
+from personalization.feed.finder.tasks import run_live_search
+from personalization.feed.models import TrustLink
+from tests.support.website import html
+
+SHOP = html("".join(f"<h2>Kettle {n}</h2><p>Price: ${n * 20}" for n in range(1, 13)), "Shop")
+
+
+@pytest.fixture
+def say(user, website):
+    website["/"] = SHOP
+    return partial(dialogue.say, user, in_place=True)
+
+
+def marks(user):
+    return {each.finding.text: each.value for each in user.feedback.all()}
+
+
+def test_reader_who_only_chats_gets_from_a_site_to_checked_news(say, user, website):
+    assert "Watching" in say(f"my sites add {website.url()}")
+    say("my topics add price $money")
+    assert say("what are my topics?") == "1. price $money"
+    first = say("what is new?")
+    assert first.startswith("1. Price: $240\n   money: $240\n   Shop\n   http")
+    assert say("more").startswith("11. Price: $40")
+    say("check 2 and 11-12")
+    say("remove 3")
+    assert marks(user) == {"Price: $220": 1, "Price: $40": 1, "Price: $20": 1, "Price: $200": -1}
+    say("undo")
+    assert "Price: $200" not in marks(user)
+    assert "from 1 to 12" in say("check 1 13")
+    assert say("what is new?").startswith("Nothing new")
+    assert say("what is new where price < 50?").count("Price: ") == 2
+    assert website.url() in say("search kettle")
+    assert "kettle" in say("save search")
+
+
+def test_what_is_missing_is_asked_for(say, user, website):
+    assert say("watch").startswith("Which site?")
+    assert say(f"{website.url()} for").startswith("What shall I look for")
+    assert "for: search engines" in say("search engines")
+    say("add topic")
+    assert say("cancel") == "All right, nothing was changed."
+    assert user.topics.count() == 1
+
+
+def test_bad_pattern_is_explained_and_adds_no_site(say, user, website):
+    assert "column 1" in say(f"watch {website.url()} for {{a b")
+    assert not user.subscriptions.exists()
+
+
+def test_deleting_takes_a_yes_to_that_very_question(say, user):
+    for pattern in ("red kettle", "blue kettle"):
+        say(f"my topics add {pattern}")
+    assert "2. blue kettle" in say("forget topic kettle")
+    assert "yes or no" in say("2")
+    say("help")
+    say("yes")
+    say("forget topic blue")
+    say("no")
+    assert user.topics.count() == 2
+    say("forget topic 1")
+    assert say("Yes!") == "Forgot the topic: red kettle"
+    assert say("my topics") == "1. blue kettle"
+
+
+def test_sites_and_topics_can_be_changed(say, user, website):
+    say(f"watch {website.url()} for kettle")
+    for text in (
+        "name topic 1 as pots",
+        "change topic pots to pan",
+        "publish topic pots",
+        "pause 1",
+    ):
+        say(text)
+    assert say("topics") == "1. pots: pan (public)"
+    assert not user.topics.get().everywhere
+    assert "(paused)" in say("sites")
+    say(f"stop watching {website.url()}")
+    say("yes")
+    assert not user.subscriptions.exists()
+
+
+def test_trust_is_asked_for_accepted_and_ended(say, other_user):
+    say("trust Bob")
+    assert "accept ada" in dialogue.say(other_user, "who do I trust?")
+    dialogue.say(other_user, "accept ada")
+    assert TrustLink.objects.get().accepted
+    say("stop trusting bob")
+    say("yes")
+    assert not TrustLink.objects.exists()
+
+
+def test_another_users_things_cannot_be_named(say, user, other_user, website):
+    say(f"watch {website.url()} for kettle")
+    assert "no topic" in dialogue.say(other_user, f"forget topic #{user.topics.get().pk}")
+    assert "no site" in dialogue.say(other_user, "pause 1")
+
+
+def test_live_search_answers_in_the_same_conversation_when_it_ends(api, user, website):
+    website["/"] = SHOP
+    post = partial(api.post, "/api/v1/chat/")
+    assert "Searching" in post({"text": f"search kettle in {website.url()}"}).json()["text"]
+    run_live_search(user.live_searches.get().pk)
+    assert any("• Shop" in each["text"] for each in api.get("/api/v1/chat/").json()["results"])
+    assert "• Shop" in post({"text": "help"}).json()["text"]
+    assert "• Shop" not in post({"text": "help"}).json()["text"]
+    assert post({"text": "x" * 5000}).status_code == 400
+
+
+def test_page_shows_the_conversation_as_text(signed_in):
+    page = signed_in.post("/chat/", {"text": "<script>x</script> javascript:x"}, follow=True).text
+    assert "&lt;script&gt;x" in page
+    assert "did not understand" in page
+    assert 'href="javascript' not in page
+
+
+def test_command_searches_a_site_in_place(aigents, website):
+    website["/"] = SHOP
+    assert "• Shop" in aigents("say", f"search kettle in {website.url()}").stdout
