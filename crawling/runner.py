@@ -12,12 +12,14 @@ from django.utils import timezone
 
 from crawling.crawler.concluding import conclude, limits_reached, pages_failing
 from crawling.crawler.crawler import Crawler
+from crawling.crawler.parcels import unpack
 from crawling.crawler.preparing import prepare
 from crawling.leases import Lease, LeaseLostError
 from crawling.models import Crawl, Schedule, Site
 from crawling.quotas import charge
 from crawling.signals import crawl_finished
 from crawling.timing import next_interval, retry_delay
+from search.errors import WorkFailedError
 from search.news.catching_up import catch_up
 from search.pages import PageStore
 
@@ -66,6 +68,11 @@ def crawl_now(
             time.sleep(_POLL_SECONDS)
         else:
             raise LeaseLostError("The site was removed.")
+    unpack(site.source_id, math.inf)
+    # The crawl may have found that this user's searches need a source of their own.
+    if moved := Site.objects.filter(pk=site.pk).exclude(source=site.source_id).first():
+        site.source = moved.source
+        return crawl_now(site, full=full, progress=progress, since=since)
     catch_up([site.pk], math.inf)
     return crawl
 
@@ -79,7 +86,11 @@ def _advance(lease: Lease, seconds: float, progress: Progress | None = None) -> 
     crawl = schedule.crawl or _begin(schedule, lease)
     store = PageStore(schedule.source)
     began = time.monotonic()
-    crawler = prepare(crawl, schedule, sites, store, lease)
+    try:
+        crawler = prepare(crawl, schedule, sites, store, lease, in_worker=seconds != math.inf)
+    except WorkFailedError as error:
+        _give_up(lease, str(error))
+        return
     allowed = max(site.max_time for site in sites).total_seconds() - crawl.seconds
     deadline = time.monotonic() + min(seconds, allowed)
 
@@ -115,7 +126,8 @@ def _end(crawler: Crawler, sites: Sequence[Site], *, out_of_time: bool) -> None:
     crawl, notes, fatal = crawler.crawl, crawler.itinerary.notes, crawler.fatal
     schedule = Schedule.objects.get(source=crawl.source_id)
     if fatal is None:
-        notices = limits_reached(crawler, out_of_time=out_of_time), pages_failing(crawl.source)
+        reached = limits_reached(crawler, out_of_time=out_of_time)
+        notices = reached, pages_failing(crawl.source), crawler.scout.notice
         schedule.notice = crawl.notice = " ".join(filter(None, notices))
         if notes.too_deep:
             limit = f"Links past the depth limit of {crawler.brief.depth} were not followed."

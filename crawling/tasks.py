@@ -1,4 +1,4 @@
-"""Handing due crawls to workers, a slice at a time."""
+"""Handing due crawls to workers, a slice at a time, and their heavy documents likewise."""
 
 from collections import defaultdict
 from datetime import timedelta
@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
+from crawling.leads.models import Parcel
 from crawling.leases import unleased
 from crawling.models import Schedule, Site
 from crawling.quotas import accounts_of
@@ -16,6 +17,7 @@ from search.jobs import job
 MOST_QUEUED = 16
 # After this long, a message is taken for lost and sent again.
 _PATIENCE = timedelta(minutes=2)
+_PARCEL_SECONDS = 20
 
 
 def dispatch() -> None:
@@ -43,3 +45,20 @@ def crawl_slice(source_id: int, seconds: float) -> None:
 
     run_slice(source_id, seconds)
     dispatch()
+
+
+def dispatch_parcels() -> None:
+    now = timezone.now()
+    due = Parcel.objects.filter(due_at__lte=now, held_until__lte=now)
+    for source in list(due.values_list("source", flat=True).distinct()[:MOST_QUEUED]):
+        if due.filter(source=source).update(due_at=now + _PATIENCE):
+            translate_parcels.enqueue(source)
+
+
+@job("translate")
+def translate_parcels(source_id: int) -> None:
+    from crawling.crawler.parcels import unpack
+
+    unpack(source_id, _PARCEL_SECONDS)
+    now = timezone.now()
+    Parcel.objects.filter(source=source_id, due_at__gt=now).update(due_at=now)

@@ -1,11 +1,13 @@
 """What a crawl is asked to do, and what it knows of the site before it starts."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
+
+from crawling.net.messages import Credentials
 
 LEAST_EXPLORING = 50
 EXPLORED_SHARE = 0.05
@@ -41,6 +43,10 @@ class Brief:
     full: bool = False
     first: bool = False
     signed_in: bool = False
+    leads: Sequence[str] = ()  # generated, in their order
+    credentials: Credentials | None = None
+    render: bool = False
+    defers: bool = False  # heavy documents are left for the translate queue
 
     @cached_property
     def by_age(self) -> list[str]:

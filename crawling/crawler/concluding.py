@@ -7,6 +7,7 @@ from django.db.models import Count
 
 from crawling.crawler.crawler import Crawler
 from crawling.crawler.itinerary import Itinerary
+from crawling.leads.order import generate, ordinary_pages
 from crawling.paths import learning
 from crawling.paths.graph import LinkGraph
 from crawling.paths.models import CHANGES
@@ -36,6 +37,7 @@ def conclude(crawler: Crawler, store: PageStore) -> None:
         source.paths.exclude(topic__in=topics).delete()
         if crawler.brief.full:
             _settle_depths(graph, source)
+        generate(source, graph, always=crawler.brief.full)
     store.finish()
 
 
@@ -64,7 +66,7 @@ def _unread(itinerary: Itinerary) -> Iterator[tuple[str, int]]:
 
 def _note_moves(itinerary: Itinerary, store: PageStore) -> None:
     """A page that nothing links to any more, and whose text has turned up elsewhere, has moved."""
-    pages = Page.objects.readable().filter(source=store.source)
+    pages = ordinary_pages(store.source).readable()
     twins = pages.values("text_hash").annotate(count=Count("pk")).filter(count__gt=1)
     rows = pages.filter(text_hash__in=twins.values("text_hash")).order_by("pk")
     by_text = defaultdict(list)

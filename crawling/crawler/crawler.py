@@ -13,13 +13,16 @@ from crawling.crawler.brief import Brief, Known
 from crawling.crawler.frontier import Frontier, Visit
 from crawling.crawler.itinerary import Itinerary, Notes
 from crawling.crawler.logbook import Logbook
-from crawling.crawler.reading import Miss, PageReader, Reading
+from crawling.crawler.reading import Habits, Miss, PageReader, Reading
 from crawling.crawler.session import Session
 from crawling.crawler.sitemaps import Sitemaps
+from crawling.leads.scout import Scout
 from crawling.leases import Lease
 from crawling.models import Crawl
+from crawling.net.pacing import SHORT_WAIT
 from crawling.paths.finder import PathFinder
 from crawling.paths.tracker import PathTracker
+from crawling.regions.lens import lens_for
 from search.documents import Document
 from search.pages import PageStore
 
@@ -42,14 +45,16 @@ class Crawler:
         self.crawl, self.brief = crawl, brief
         self.fatal: Miss | None = None
         self._lease, self._store, self._logbook = lease, store, Logbook(store)
-        if crawl.state:
-            state = json.loads(zlib.decompress(crawl.state))
+        state = json.loads(zlib.decompress(crawl.state)) if crawl.state else {}
+        if state:
             notes, frontier = Notes(**state["notes"]), Frontier.load(state["frontier"])
         else:
             notes, frontier = Notes(barren=dict(memory.get("barren", {}))), Frontier()
         stored = self._logbook.document_at
         self.itinerary = Itinerary(brief, finder, tracker, stored, notes, frontier)
         self._sitemaps = Sitemaps(self.itinerary, memory.get("sitemaps", {}), self._logbook.stamps)
+        self._lens = lens_for(store.source)
+        self.scout = Scout(self.itinerary, self._logbook, state.get("leads", {}))
         self._failures_in_a_row = 0
         self._requests_before = crawl.requests
         self._written_at = self._saved_at = time.monotonic()
@@ -60,9 +65,13 @@ class Crawler:
 
     def run(self, keep_going: Callable[[Crawl], bool]) -> bool:
         """Crawl until there is nothing left, which gives True, or until told to pause."""
-        with Session[Any]() as self._session:
-            self._reader = PageReader(self._session.fetcher, self._known)
+        refine, look = self._lens.translate if self._lens else None, self.scout.spotter.look
+        habits = Habits(self._known, self.brief.render, self._disappoints, look, refine)
+        with Session[Any](self.brief.credentials) as self._session:
+            self._reader = PageReader(self._session, habits)
             done = self._work(keep_going)
+        if done:
+            self.scout.stop()
         self._count()
         self._write(checkpoint=not done, everything=True)
         return done
@@ -86,11 +95,18 @@ class Crawler:
 
     def _launch(self) -> None:
         itinerary, session = self.itinerary, self._session
+        if self.scout.has_work:
+            if not (session.busy or self.out_of_pages):
+                session.send(*self.scout.step(self._reader))
+            return
         while not self.out_of_pages and (visit := itinerary.next(session.fetcher.concurrency)):
             if visit.kind == "sitemap":
                 session.send(visit, self._sitemaps.read(session.fetcher, visit.url))
             else:
-                session.send(visit, self._reader.read(visit.url, itinerary.redirect_rule(visit)))
+                # The start page and its feeds decide where the crawl goes, so it waits for them.
+                defer = self.brief.defers and visit.kind != "feed" and bool(itinerary.notes.reached)
+                rule = itinerary.redirect_rule(visit)
+                session.send(visit, self._reader.read(visit.url, rule, defer=defer))
 
     def _next_stage(self) -> bool:
         itinerary, session = self.itinerary, self._session
@@ -98,17 +114,22 @@ class Crawler:
             lambda: session.wait_for(self._sitemaps.begin(session.fetcher)),
             itinerary.search_from_deepest,
             itinerary.explore,
+            self.scout.search,
         ]
         notes = itinerary.notes
         if itinerary.settled or notes.from_feed or notes.stage >= len(stages):
             return False
-        stages[notes.stage]()
+        # A user who chose the links to follow wants no pages from sitemaps.
+        if notes.stage or not (self._lens and self._lens.limits_links):
+            stages[notes.stage]()
         notes.stage += 1
         return True
 
     def _take(self, visit: Visit, result: Any) -> None:
         if visit.kind == "sitemap":
             self._sitemaps.take(visit, result)
+        elif visit.kind == "lead":
+            self.scout.take(result)
         elif isinstance(result, Miss):
             self._take_miss(visit, result)
         else:
@@ -118,7 +139,8 @@ class Crawler:
         self.itinerary.frontier.land(visit, "missing" if miss.gone else "failed")
         self._failures_in_a_row = self._failures_in_a_row + 1 if miss.sitewide else 0
         is_start = not self.itinerary.notes.reached
-        if is_start or miss.retry_after or self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
+        sent_away = (miss.retry_after or 0) > SHORT_WAIT
+        if is_start or sent_away or self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
             self.fatal = self.fatal or miss
         if not is_start:
             self._logbook.missed(visit, miss)
@@ -136,10 +158,15 @@ class Crawler:
             return
         matches = self._store.audience.match(document)
         itinerary.read(visit, document, matches)
-        if reading.document is None:
+        brought = itinerary.notes.from_feed or visit.kind == "record"
+        outside = not (brought or itinerary.scope.in_folder(visit.url))
+        if reading.parcel:
+            logbook.deferred(visit, reading, outside=outside)
+            known = self.brief.known.get(visit.url)
+            self.crawl.changed += not (known and known.error)
+        elif reading.document is None:
             logbook.unchanged(visit, reading, self.brief.known[visit.url])
         else:
-            outside = not (itinerary.notes.from_feed or itinerary.scope.in_folder(visit.url))
             original = self._original(visit, document)
             logbook.changed(visit, reading, matches, outside=outside, original=original)
 
@@ -152,6 +179,9 @@ class Crawler:
     def _known(self, url: str) -> Known | None:
         scope = self.itinerary.scope
         return self.brief.known.get((self.itinerary.notes.reached and scope.locate(url)) or url)
+
+    def _disappoints(self, document: Document) -> bool:
+        return bool(self.brief.topics) and not self._store.audience.match(document)
 
     def _count(self) -> None:
         frontier = self.itinerary.frontier
@@ -171,11 +201,15 @@ class Crawler:
         with transaction.atomic():
             self._lease.renew()
             self._logbook.write(everything=everything)
+            self.scout.write()
+            if self._lens:
+                self._lens.save()
             created, revised = self._store.take_changes()
             crawl.changed += len(created) + len(revised)
             itinerary.notes.changed += revised
             if checkpoint:
                 state = {"notes": asdict(itinerary.notes), "frontier": itinerary.frontier.dump()}
+                state["leads"] = self.scout.dump()
                 crawl.state = zlib.compress(json.dumps(state).encode(), 1)
                 fields.append("state")
                 self._saved_at = time.monotonic()

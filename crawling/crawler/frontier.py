@@ -27,7 +27,7 @@ class Visit:
     url: str
     depth: int
     state: Literal["waiting", "flying", "read", "missing", "failed"] = "waiting"
-    kind: Literal["page", "feed", "sitemap"] = "page"
+    kind: Literal["page", "feed", "sitemap", "lead", "record"] = "page"
     reason: int = Reason.ROTATION
     score: float = 0
     backlog: bool = False

@@ -8,6 +8,7 @@ whose paths failed, and the pages seen longest ago.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from crawling.crawler.brief import Brief
@@ -56,6 +57,8 @@ class Itinerary:
         self.traps = Traps(notes.barren, notes.family_content)
         self._finder, self._tracker, self._stored = finder, tracker, stored
         self._again: list[Visit] = []
+        # Generated leads only order what is read anyway: before any other score, the first first.
+        self._lead_scores = {url: 1e9 - at for at, url in enumerate(brief.leads)}
         self._remembered = defaultdict(set)
         for topic, routes in tracker.routes.items():
             for route in routes:
@@ -138,6 +141,24 @@ class Itinerary:
         elif changed:
             self.frontier.push(visit, Reason.NEW)
 
+    def records_in(self, results: Document, lead: str, *, trusted: bool = False) -> list[str]:
+        """A search within the site's folder may keep its records elsewhere on the host."""
+        locate = self.scope.locate if trusted or self.admits(lead) else self.admits
+        return list(dict.fromkeys(filter(None, (locate(link.url) for link in results.links))))
+
+    def is_stranger(self, url: str, depth: int) -> bool:
+        unmet = url not in self.brief.known and url not in self.frontier.visits
+        return unmet and self._may_meet(url, depth)
+
+    def found(self, url: str, depth: int) -> None:
+        """Take in an address from a lead's results. A page that is known has its turn anyway."""
+        page, admitted = self.brief.known.get(url), self.admits(url)
+        if not (page and page.readable and admitted) and self._may_meet(url, depth):
+            visit = self.frontier.meet(url, depth)
+            if visit.state == "waiting":
+                visit.kind, visit.backlog = "page" if admitted else "record", self.brief.first
+                self.frontier.push(visit, Reason.NEW)
+
     def admits(self, url: str) -> str | None:
         """The address as it is stored, if the crawl may go there."""
         located = self.scope.locate(url)
@@ -160,10 +181,8 @@ class Itinerary:
     def explore(self) -> None:
         brief = self.brief
         waiting = (visit for url in brief.by_age if (visit := self._known_visit(url)))
-        for count, visit in enumerate(waiting):
-            if count >= brief.budget and not brief.full:
-                return
-            self.frontier.push(visit, Reason.ROTATION)
+        for visit in islice(waiting, None if brief.full else brief.budget):
+            self.frontier.push(visit, Reason.ROTATION, self._lead_scores.get(visit.url, 0))
 
     def _queue_known(self) -> None:
         if self.notes.from_feed:
@@ -173,6 +192,8 @@ class Itinerary:
             page = self.brief.known[url]
             if url in self._remembered:
                 reason, score = Reason.REMEMBERED, 0.0
+            elif self.brief.full and url in self._lead_scores:
+                reason, score = Reason.UNREAD, self._lead_scores[url]
             elif page.checked_at is None:
                 reason, score = Reason.UNREAD, self._finder.score_address(url, page.depth)
             elif page.error and retries:
@@ -214,7 +235,8 @@ class Itinerary:
         else:
             family = self.traps.observe(visit.url, document, new, matches)
         self._follow_entries(visit, document)
-        scent = self._finder.scent(document, visit.score) if links else 0.0
+        own = 0.0 if visit.score == self._lead_scores.get(visit.url) else visit.score
+        scent = self._finder.scent(document, own) if links else 0.0
         for link in links:
             if step := self._step(visit, link, family, bool(new)):
                 onward, reason = step

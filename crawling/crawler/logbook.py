@@ -6,6 +6,7 @@ from typing import NamedTuple
 from crawling.crawler.brief import Known
 from crawling.crawler.frontier import Visit
 from crawling.crawler.reading import Miss, Reading
+from crawling.leads.models import Parcel
 from search.documents import Document
 from search.models import Page
 from search.news.audience import Matches
@@ -14,6 +15,7 @@ from search.pages import PageCopy, PageStore
 
 _BATCH = 100
 _BATCH_BLOCKS = 20_000
+_BATCH_BYTES = 16 * 2**20
 _SAME_TEXT = 0.9
 
 
@@ -34,11 +36,13 @@ class Logbook:
         self._unchanged: dict[tuple[tuple[str, object], ...], list[str]] = defaultdict(list)
         self._moved: dict[str, str] = {}
         self._misses: list[tuple[Visit, Miss]] = []
+        self._parcels: dict[str, Parcel] = {}
         self._blocks = 0
 
     @property
     def is_full(self) -> bool:
-        return len(self._copies) >= _BATCH or self._blocks >= _BATCH_BLOCKS
+        heavy = sum(len(parcel.body) for parcel in self._parcels.values()) >= _BATCH_BYTES
+        return heavy or len(self._copies) >= _BATCH or self._blocks >= _BATCH_BLOCKS
 
     def document_at(self, url: str) -> Document:
         if copy := self._copies.get(url):
@@ -71,8 +75,30 @@ class Logbook:
         if original:
             self._held.append(_Copy(copy, original))
         else:
-            self._copies[visit.url] = copy
-            self._blocks += len(copy.document.blocks)
+            self.add(copy)
+
+    def add(self, copy: PageCopy) -> None:
+        self._copies[copy.url] = copy
+        self._blocks += len(copy.document.blocks)
+
+    def deferred(self, visit: Visit, reading: Reading, *, outside: bool) -> None:
+        assert reading.parcel is not None
+        details = {
+            "body_hash": reading.body_hash,
+            "etag": reading.etag,
+            "last_modified": reading.last_modified,
+            "depth": visit.depth,
+            "outside": outside,
+            "stamp": visit.stamp,
+            "backlog": visit.backlog,
+        }
+        self._parcels[visit.url] = Parcel(
+            source=self.store.source,
+            url=visit.url,
+            content_type=reading.parcel.content_type,
+            details=details,
+            body=reading.parcel.body,
+        )
 
     def unchanged(self, visit: Visit, reading: Reading, stored: Known) -> None:
         now = {
@@ -106,6 +132,10 @@ class Logbook:
             self.store.mark_unchanged(urls, **dict(fields))
         for url, stamp in self.stamps.items():
             self._pages.filter(url=url).update(stamp=stamp)
+        while self._parcels:
+            url, parcel = self._parcels.popitem()
+            Parcel.objects.filter(source=self.store.source, url=url).delete()
+            parcel.save()
         for pending in (self._copies, self._unchanged, self._moved, self._misses, self.stamps):
             pending.clear()
         self._blocks = 0

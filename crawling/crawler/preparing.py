@@ -5,22 +5,30 @@ from collections.abc import Sequence
 from crawling.crawler.brief import Brief, Known
 from crawling.crawler.crawler import Crawler
 from crawling.crawler.scope import Scope
+from crawling.leads.access import credentials_for, renders
+from crawling.leads.order import leads_to_follow, ordinary_pages
 from crawling.leases import Lease
 from crawling.models import Crawl, Schedule, Site
 from crawling.paths import learning
 from crawling.paths.finder import PathFinder
 from crawling.paths.graph import LinkGraph
 from crawling.paths.tracker import PathTracker
-from search.models import Page, Source
+from search.models import Source
 from search.news.audience import Audience
 from search.pages import PageStore
 
 
 def prepare(
-    crawl: Crawl, schedule: Schedule, sites: Sequence[Site], store: PageStore, lease: Lease
+    crawl: Crawl,
+    schedule: Schedule,
+    sites: Sequence[Site],
+    store: PageStore,
+    lease: Lease,
+    *,
+    in_worker: bool,
 ) -> Crawler:
     source, audience = store.source, store.audience
-    brief = _brief(crawl, schedule, sites, audience)
+    brief = _brief(crawl, schedule, sites, audience, in_worker)
     topics = learning.topics_of(audience)
     routes = learning.known_routes(source, topics)
     if (unstudied := audience.patterns.keys() - routes.keys()) and brief.known and not crawl.full:
@@ -36,11 +44,14 @@ def prepare(
     return Crawler(crawl, lease, store, brief, finder, PathTracker(routes), memory)
 
 
-def _brief(crawl: Crawl, schedule: Schedule, sites: Sequence[Site], audience: Audience) -> Brief:
+def _brief(
+    crawl: Crawl, schedule: Schedule, sites: Sequence[Site], audience: Audience, in_worker: bool
+) -> Brief:
     """As much as the most ambitious watcher asks for."""
     source = schedule.source
     depths = [site.depth for site in sites if site.depth is not None]
     hunting = {reader.subscription.pk for reader in audience.readers if reader.topics}
+    quick = not crawl.full and all(site.quick and site.pk in hunting for site in sites)
     return Brief(
         start=source.url,
         known=_known(source),
@@ -48,13 +59,18 @@ def _brief(crawl: Crawl, schedule: Schedule, sites: Sequence[Site], audience: Au
         topics=frozenset(audience.patterns),
         depth=max(depths) if len(depths) == len(sites) else None,
         whole_site=any(site.whole_site for site in sites),
-        quick=not crawl.full and all(site.quick and site.pk in hunting for site in sites),
+        quick=quick,
         full=crawl.full,
         first="reached" not in schedule.memory,
         signed_in=source.private,
+        leads=leads_to_follow(source),
+        credentials=credentials_for(source),
+        render=renders(source),
+        # A quick crawl must see each match to know that it can stop.
+        defers=in_worker and not quick,
     )
 
 
 def _known(source: Source) -> dict[str, Known]:
-    rows = Page.objects.filter(source=source).order_by("pk").values_list("url", *Known._fields)
+    rows = ordinary_pages(source).order_by("pk").values_list("url", *Known._fields)
     return {row[0]: Known(*row[1:]) for row in rows.iterator(2000)}

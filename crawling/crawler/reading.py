@@ -1,28 +1,34 @@
-"""Reading one address: a conditional request, then its translation."""
+"""Reading one address: a conditional request, a browser if it needs one, then its translation."""
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import Any
 
 from crawling.crawler.brief import Known
-from crawling.net.fetcher import Fetcher
-from crawling.net.messages import FetchError, Request, Response
+from crawling.crawler.session import Session
+from crawling.net.chromium import RenderingUnavailableError
+from crawling.net.messages import Credentials, FetchError, Request, Response
 from crawling.translators import TranslationError, is_heavy, translate
-from crawling.translators.walls import wall
+from crawling.translators.walls import EMPTY_SHELL, wall
 from search.documents import Document
 from search.hashing import hash_bytes
 
 _DEAD = (404, 410)
 _SITE_TROUBLE = ("address", "dns", "connect", "tls", "timeout", "busy")
+# Each waits on a child process that may take much memory, so all crawls of a process share them.
+_TRANSLATORS = ThreadPoolExecutor(2, "translator")
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
     url: str  # where the redirects ended
-    document: Document | None  # None if it is the stored copy
-    body_hash: int
+    document: Document | None  # None if it is the stored copy, or a parcel
+    body_hash: int  # 0 for a page that was drawn
     etag: str
     last_modified: str
+    parcel: Response | None = None  # too heavy to translate here
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,45 +37,136 @@ class Miss:
     gone: bool = False  # there is no such page, as opposed to a page that fails
     sitewide: bool = False  # other pages will probably fail alike
     retry_after: float | None = None
+    empty: bool = False  # it answered 200, with nothing or with "not found"
+    shell: bool = False
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How one site's pages are read. The callables run on the event loop, away from the ORM."""
+
+    known: Callable[[str], Known | None] = lambda url: None
+    render: bool = False
+    # Whether a page lacks what is looked for, so that a script may still have to write it.
+    disappoints: Callable[[Document], bool] = lambda document: False
+    on_form: Callable[[Response], None] = lambda response: None
+    refine: Callable[[Response, Document], Document] | None = None  # by the site's regions
 
 
 class PageReader:
-    def __init__(self, fetcher: Fetcher, known: Callable[[str], Known | None]) -> None:
-        self.fetcher = fetcher
-        self._known = known
+    def __init__(self, session: Session[Any], habits: Habits) -> None:
+        self.fetcher = session.fetcher
+        self._habits = habits
+        self._easel = session.easel
 
-    async def read(self, url: str, may_redirect: Callable[[str], bool] | None) -> Reading | Miss:
+    async def read(
+        self, url: str, may_redirect: Callable[[str], bool] | None, *, defer: bool = False
+    ) -> Reading | Miss:
         stored = self._readable(url)
         request = Request(url, may_redirect=may_redirect)
-        if stored:
+        if stored and not self._habits.render:
             request = replace(request, etag=stored.etag, last_modified=stored.last_modified)
         try:
             response = await self.fetcher.fetch(request)
         except FetchError as error:
             return _miss(error, was_good=stored is not None)
-        return await self.understand(response)
+        return await self._understand(response, defer)
 
-    async def understand(self, response: Response) -> Reading | Miss:
+    async def read_whole(self, response: Response) -> tuple[Response, Document | Miss]:
+        """Whatever its regions. With the response that was read: another, if it was drawn."""
+        habits = self._habits
+        if habits.render and "html" in response.content_type.lower():
+            response, page = await self._drawn(response)
+        elif isinstance(page := await _translated(response), Miss):
+            if page.shell:
+                response, page = await self._drawn(response)
+        elif self._is_unfinished(response, page):
+            response, page = await self._drawn_if_better(response, page)
+        return response, page
+
+    async def _understand(self, response: Response, defer: bool) -> Reading | Miss:
         stored, body = self._readable(response.url), response.body
         body_hash = stored.body_hash if stored and response.status == 304 else hash_bytes(body)
         reading = Reading(response.url, None, body_hash, response.etag, response.last_modified)
-        if stored and stored.body_hash == body_hash:
+        is_html = "html" in response.content_type.lower()
+        if stored and stored.body_hash == body_hash and not (self._habits.render and is_html):
             return reading
-        arguments = (body, response.url, response.content_type)
+        own_way = is_html and (self._habits.render or self._habits.refine)
+        if defer and not own_way and is_heavy(body, response.url, response.content_type):
+            return replace(reading, parcel=response)
+        translated, page = await self.read_whole(response)
+        if isinstance(page, Miss):
+            return page
+        if page.has_form:
+            self._habits.on_form(translated)
+        if page.kind == "html" and (refine := self._habits.refine):
+            try:
+                page = await asyncio.wrap_future(_TRANSLATORS.submit(refine, translated, page))
+            except TranslationError as error:
+                return Miss(str(error))
+        # What a page draws can change while its HTML does not.
+        return (
+            replace(reading, document=page)
+            if translated is response
+            else Reading(response.url, page, 0, "", "")
+        )
+
+    def _is_unfinished(self, response: Response, page: Document) -> bool:
+        stored = self._readable(response.url)
+        was_drawn = stored is not None and not stored.body_hash
+        suspect = self._easel.suspects(page, response.body, was_drawn=was_drawn)
+        return suspect and self._habits.disappoints(page) and not self._easel.missing
+
+    async def _drawn(self, response: Response) -> tuple[Response, Document | Miss]:
+        if missing := self._easel.missing:
+            what = "is to be drawn" if self._habits.render else "is an empty shell, filled in"
+            return response, Miss(f"{response.url}: The page {what} by its scripts. {missing}")
         try:
-            if is_heavy(*arguments):
-                document = await asyncio.to_thread(translate, *arguments)
-            else:
-                document = translate(*arguments)
-        except TranslationError as error:
-            return Miss(str(error))
-        if why := wall(document, body):
-            return Miss(f"{response.url}: {why}")
-        return replace(reading, document=document)
+            drawn = await self._easel.draw(response)
+        except FetchError as error:
+            return response, replace(_miss(error, was_good=True), gone=False)
+        except RenderingUnavailableError as error:
+            return response, Miss(str(error), sitewide=True)
+        page = await _translated(drawn)
+        if isinstance(page, Miss) and page.shell:
+            page = Miss(f"{response.url}: The page stayed empty even after its scripts had run.")
+        return drawn, page
+
+    async def _drawn_if_better(self, plain: Response, page: Document) -> tuple[Response, Document]:
+        drawn, better = await self._drawn(plain)
+        if isinstance(better, Miss):
+            return replace(plain), page  # a copy passes for drawn, and so is tried again
+        self._easel.note(helped=better.text != page.text)
+        return (drawn, better) if better.text != page.text else (plain, page)
 
     def _readable(self, url: str) -> Known | None:
-        page = self._known(url)
+        page = self._habits.known(url)
         return page if page and page.readable else None
+
+
+def read_document(response: Response) -> Document | Miss:
+    try:
+        document = translate(response.body, response.url, response.content_type)
+    except TranslationError as error:
+        return Miss(str(error))
+    if why := wall(document, response.body):
+        empty = not document.blocks or "not exist" in why
+        return Miss(f"{response.url}: {why}", empty=empty, shell=why == EMPTY_SHELL)
+    return document
+
+
+def fetch_page(url: str, credentials: Credentials | None = None, render: bool = False) -> Response:
+    """As a crawl would see it: drawn, if that is asked for or it is an empty shell."""
+    with Session[object](credentials) as session:
+        fetched = session.wait_for(session.fetcher.fetch(Request(url)))
+        reader = PageReader(session, Habits(render=render))
+        return session.wait_for(reader.read_whole(fetched))[0]
+
+
+async def _translated(response: Response) -> Document | Miss:
+    if is_heavy(response.body, response.url, response.content_type):
+        return await asyncio.wrap_future(_TRANSLATORS.submit(read_document, response))
+    return read_document(response)
 
 
 def _miss(error: FetchError, *, was_good: bool) -> Miss:

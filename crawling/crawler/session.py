@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any, Generic, Self, TypeVar
 
+from crawling.crawler.drawing import Easel
 from crawling.crawler.frontier import Visit
 from crawling.net.fetcher import Fetcher
 from crawling.net.messages import Credentials
@@ -19,6 +20,7 @@ Other = TypeVar("Other")
 class Session(Generic[Result]):
     def __init__(self, credentials: Credentials | None = None) -> None:
         self.fetcher = Fetcher(credentials)
+        self.easel = Easel(self.fetcher)
         self._runner = asyncio.Runner()
         self._flying: dict[asyncio.Task[Result], Visit] = {}
 
@@ -33,6 +35,7 @@ class Session(Generic[Result]):
                 task.cancel()
             if self._flying:
                 self.wait_for(asyncio.wait(self._flying))
+            self.wait_for(self.easel.close())
             self.wait_for(self.fetcher.__aexit__())
         finally:
             self._runner.close()

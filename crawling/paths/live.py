@@ -1,13 +1,21 @@
-"""PathFinder on a site that nobody watches: best first, against the clock, storing nothing."""
+"""PathFinder on a site that nobody watches: best first, against the clock, storing nothing.
+
+The first search form that it meets is asked too, and its results go to the front.
+"""
 
 import time
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from crawling.crawler.brief import Brief
 from crawling.crawler.frontier import Frontier, Visit
 from crawling.crawler.itinerary import Itinerary, Notes
-from crawling.crawler.reading import Miss, PageReader, Reading
+from crawling.crawler.reading import Habits, Miss, PageReader, Reading
 from crawling.crawler.session import Session
+from crawling.leads.planning import is_usable, plans_for
+from crawling.leads.plans import Place
+from crawling.leads.spotting import Spotter
+from crawling.leads.walk import Results, Walk
 from crawling.net.urls import start_url
 from crawling.paths.finder import PathFinder
 from crawling.paths.learning import texts_that_worked
@@ -17,6 +25,7 @@ from search.errors import WorkFailedError
 from search.patterns import Pattern
 
 MOST_PAGES = 2000
+MOST_SEARCH_STEPS = 10
 
 
 def explore(
@@ -24,36 +33,68 @@ def explore(
 ) -> Iterator[tuple[str, Document]]:
     """Every page that is read. `on_progress` is told their number, at least once a second."""
     deadline = time.monotonic() + seconds
-    # No match is ever reported to the itinerary, so it keeps hunting.
-    topics = frozenset([pattern.fingerprint])
-    brief = Brief(start_url(url), {}, MOST_PAGES, topics, quick=True, first=True)
-    finder = PathFinder([pattern.terms], texts_that_worked(topics))
-    itinerary = Itinerary(brief, finder, PathTracker({}), lambda _: Document(), Notes(), Frontier())
     pages = 0
-    with Session[Reading | Miss]() as session:
-        reader = PageReader(session.fetcher, lambda _: None)
+    with Session[Any]() as session:
+        hunt = _Hunt(session, start_url(url), pattern)
         while time.monotonic() < deadline and pages < MOST_PAGES:
-            while visit := itinerary.next(session.fetcher.concurrency):
-                session.send(visit, reader.read(visit.url, itinerary.redirect_rule(visit)))
+            hunt.launch()
             if not session.busy:
                 return
             for visit, result in session.collect(min(deadline - time.monotonic(), 1)):
-                if page := _take(itinerary, visit, result):
+                if page := hunt.take(visit, result):
                     pages += 1
                     yield page
             on_progress(pages)
 
 
-def _take(
-    itinerary: Itinerary, asked: Visit, result: Reading | Miss
-) -> tuple[str, Document] | None:
-    if isinstance(result, Miss):
-        if not itinerary.notes.reached:
-            raise WorkFailedError(result.why)
-        itinerary.frontier.land(asked, "failed")
+class _Hunt:
+    def __init__(self, session: Session[Any], start: str, pattern: Pattern) -> None:
+        # No match is ever reported to the itinerary, so it keeps hunting.
+        topics = frozenset([pattern.fingerprint])
+        brief = Brief(start, {}, MOST_PAGES, topics, quick=True, first=True)
+        finder = PathFinder([pattern.terms], texts_that_worked(topics))
+        self._itinerary = Itinerary(
+            brief, finder, PathTracker({}), lambda _: Document(), Notes(), Frontier()
+        )
+        self._session, self._pattern, self._spotter = session, pattern, Spotter()
+        self._reader = PageReader(session, Habits(on_form=self._spotter.look))
+        self._walks: list[Walk] = []
+        self._steps = 0
+
+    def launch(self) -> None:
+        itinerary, session = self._itinerary, self._session
+        if walk := self._search():
+            if not session.busy:
+                self._steps += 1
+                session.send(Visit(walk.plan.url, 1, kind="lead"), walk.step())
+            return
+        while visit := itinerary.next(session.fetcher.concurrency):
+            session.send(visit, self._reader.read(visit.url, itinerary.redirect_rule(visit)))
+
+    def take(
+        self, asked: Visit, result: Reading | Results | Miss | None
+    ) -> tuple[str, Document] | None:
+        itinerary = self._itinerary
+        if isinstance(result, Results):
+            for url in itinerary.records_in(result.document, asked.url):
+                itinerary.found(url, 2)
+            return result
+        if isinstance(result, Reading):
+            visit, is_new = itinerary.arrive(asked, result.url)
+            if is_new and result.document:
+                itinerary.read(visit, result.document, {})
+                return visit.url, result.document
+        elif result and asked.kind != "lead":
+            if not itinerary.notes.reached:
+                raise WorkFailedError(result.why)
+            itinerary.frontier.land(asked, "failed")
         return None
-    visit, is_new = itinerary.arrive(asked, result.url)
-    if not is_new or result.document is None:
-        return None
-    itinerary.read(visit, result.document, {})
-    return visit.url, result.document
+
+    def _search(self) -> Walk | None:
+        scope = self._itinerary.scope
+        for form in self._spotter.take():
+            if not self._walks and is_usable(form, scope, whole_site=False):
+                plans = plans_for(form, [self._pattern], approved=False)
+                self._walks = [Walk(plan, Place(), self._reader, scope) for plan in plans]
+        unfinished = (walk for walk in self._walks if not walk.place.done)
+        return next(unfinished, None) if self._steps < MOST_SEARCH_STEPS else None

@@ -161,3 +161,12 @@ def test_limits_that_make_no_sense_are_refused(user, fields):
     site = add_site(user, "http://127.0.0.1/")
     with pytest.raises(BadInputError):
         update_site(site, **fields)
+
+
+def test_one_page_that_asks_for_a_short_wait_does_not_end_the_crawl(website, watch):
+    website["/"] = html(links("/busy", "/fine"))
+    website["/busy"] = Reply(status=503, headers={"Retry-After": "1"})
+    website["/fine"] = html("<p>We sold a kettle today.")
+    watched = watch("kettle")
+    assert watched.texts() == ["We sold a kettle today."]
+    assert (watched.last.error, watched.last.failed) == ("", 1)

@@ -1,0 +1,53 @@
+"""When a page is worth a browser: its site asks for one, or scripts have left it unfinished."""
+
+import re
+from functools import cached_property
+
+from crawling.net.chromium import what_is_missing
+from crawling.net.fetcher import Fetcher
+from crawling.net.messages import Response
+from crawling.net.rendering import Renderer
+from search.documents import Document
+
+_SHORT_PAGE = 1500  # characters
+_SHORT_MARKUP = 100_000
+_MOST_IN_VAIN = 2
+_GAP = re.compile(
+    rb"""<(?:span|div|p|b|strong|em|td|dd|h\d|output)\s[^<>]{0,200}?\bid=["']?([\w-]+)[^<>]{0,200}>
+         \s*(loading[^<]{0,20}|\.\.\.|\xe2\x80[\xa6\x94]|&hellip;|-+|\?)?\s*</""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+class Easel:
+    """Starts Chromium for the first page that needs it."""
+
+    def __init__(self, fetcher: Fetcher) -> None:
+        self._renderer = Renderer(fetcher)
+        self._in_vain = 0
+
+    @cached_property
+    def missing(self) -> str:
+        return what_is_missing()
+
+    async def draw(self, response: Response) -> Response:
+        return await self._renderer.render(response)
+
+    async def close(self) -> None:
+        await self._renderer.__aexit__()
+
+    def suspects(self, document: Document, body: bytes, *, was_drawn: bool) -> bool:
+        """A short page with an empty element that a script is about to fill."""
+        weary = self._in_vain >= _MOST_IN_VAIN and not was_drawn
+        if weary or len(body) > _SHORT_MARKUP or b"<script" not in body:
+            return False
+        if sum(len(block.text) for block in document.blocks if not block.chrome) > _SHORT_PAGE:
+            return False
+        for name, waiting in _GAP.findall(body):
+            named = re.search(rb"""(?:ById\(\s*["']|["']#)%b["']""" % name, body)
+            if named or waiting[:1].isalpha() or b"price" in name.lower():
+                return True
+        return False
+
+    def note(self, *, helped: bool) -> None:
+        self._in_vain = 0 if helped else self._in_vain + 1

@@ -1,0 +1,128 @@
+"""A site's headers, cookies and password, and whether its pages are drawn in a browser."""
+
+import re
+
+from django.db import transaction
+
+from crawling.crawler.scope import Scope
+from crawling.leads.models import Access
+from crawling.models import Schedule, Site
+from crawling.net.chromium import what_is_missing
+from crawling.net.messages import Credentials
+from crawling.sites import make_own, request_crawl
+from search.errors import BadInputError
+from search.models import Source
+from search.secrecy import seal, unseal
+
+SECRETS = ("headers", "cookies", "basic")
+LONGEST_SECRET = 16_000
+
+_NAME = re.compile(r"[\w!#$%&'*+.^`|~\[\]-]+", re.ASCII)
+
+
+def access_of(site: Site) -> Access:
+    return Access.objects.filter(site=site).first() or Access(site=site)
+
+
+def credentials_for(source: Source) -> Credentials | None:
+    """Raises WorkFailedError if they were sealed with another key."""
+    access = Access.objects.filter(site__source=source).first() if source.private else None
+    if access is None or not any(getattr(access, name) for name in SECRETS):
+        return None
+    return Credentials(
+        access.origin,
+        unseal(access.headers) if access.headers else {},
+        unseal(access.cookies) if access.cookies else {},
+        tuple(unseal(access.basic)) if access.basic else None,
+    )
+
+
+def renders(source: Source) -> bool:
+    rendering = Access.objects.filter(site__source=source, render=True)
+    return source.owner_id is not None and rendering.exists()
+
+
+def scope_of(source: Source) -> Scope:
+    memory = Schedule.objects.filter(source=source).values_list("memory", flat=True).first()
+    return Scope.of(source.url, (memory or {}).get("reached", source.url))
+
+
+def origin_for(site: Site) -> str:
+    """A start page may send us on to TLS or to www, but not to where a password is handed over."""
+    if kept := access_of(site).origin:
+        return kept
+    typed, reached = Scope.of(site.url, site.url), scope_of(site.source).origin
+    same_site = typed.locate(reached + "/") is not None
+    weaker = typed.origin.startswith("https:") and reached.startswith("http:")
+    return reached if same_site and not weaker else typed.origin
+
+
+@transaction.atomic
+def set_credentials(
+    site: Site,
+    *,
+    headers: str | None = None,
+    cookies: str | None = None,
+    basic: tuple[str, str] | None = None,
+) -> None:
+    """None keeps what is stored, and an empty value removes it."""
+    given = {
+        "headers": None if headers is None else _headers(headers),
+        "cookies": None if cookies is None else _cookies(cookies),
+        "basic": None if basic is None else _basic(*basic),
+    }
+    changes = {name: seal(v) if v else "" for name, v in given.items() if v is not None}
+    if not changes:
+        return
+    access, origin = access_of(site), origin_for(site)
+    for name, sealed in changes.items():
+        setattr(access, name, sealed)
+    if any(changes.values()):
+        make_own(site, private=True)
+    access.origin = origin if any(getattr(access, name) for name in SECRETS) else ""
+    access.save()
+    request_crawl(site, full=True)
+
+
+@transaction.atomic
+def set_rendering(site: Site, on: bool) -> None:
+    if on == access_of(site).render:
+        return
+    if on and (missing := what_is_missing()):
+        raise BadInputError(missing)
+    make_own(site)
+    Access.objects.update_or_create(site=site, defaults={"render": on})
+    request_crawl(site, full=True)
+
+
+def _headers(text: str) -> dict[str, str]:
+    return _pairs(text, "header", r"[\r\n]+", ":", "Name: value, one on each line")
+
+
+def _cookies(text: str) -> dict[str, str]:
+    text = re.sub(r"(?i)^\s*cookie:", "", text)
+    return _pairs(text, "cookie", r"[\r\n;]+", "=", "name=value; other=value")
+
+
+def _pairs(text: str, what: str, between: str, sign: str, example: str) -> dict[str, str]:
+    if len(text) > LONGEST_SECRET:
+        raise BadInputError(f"The {what}s may have {LONGEST_SECRET:,} characters.")
+    pairs = {}
+    entries = [each for each in re.split(between, text.lstrip("\ufeff")) if each.strip()]
+    for number, entry in enumerate(entries, 1):
+        name, signed, value = (part.strip() for part in entry.partition(sign))
+        named = _NAME.fullmatch(name) and (what == "cookie" or not {"[", "]"} & set(name))
+        if not (signed and named and value.isprintable()):
+            # The entry is not quoted: it is a secret.
+            raise BadInputError(f"{what.capitalize()} {number} cannot be read. Write {example}.")
+        pairs[name] = value
+    return pairs
+
+
+def _basic(name: str, password: str) -> list[str]:
+    if ":" in name or not f"{name}{password}".isprintable() or len(name + password) > 1000:
+        raise BadInputError(
+            "The user name cannot hold a colon, and with the password it must be one line "
+            "of at most 1,000 characters."
+        )
+    return [name, password] if name or password else []

@@ -1,0 +1,244 @@
+"""Following one lead, a page at a time: open its form, fill it in, and turn the pages."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote_plus, urlencode, urlsplit
+
+from crawling.crawler.reading import Miss, PageReader
+from crawling.crawler.scope import Scope
+from crawling.leads.markup import Form, Submission, forms_in, path_of
+from crawling.leads.paging import guessed_next, is_token, offered_next
+from crawling.leads.plans import Place, Plan
+from crawling.leads.results import is_view, records_of
+from crawling.leads.safety import judge, refuse_danger, search_button
+from crawling.leads.wildcards import parse
+from crawling.net.messages import FetchError, Response
+from crawling.net.urls import MAX_LENGTH, normalise
+from search.documents import Document, Link
+from search.errors import BadInputError, WorkFailedError
+from search.hashing import hash_of
+from search.news.noise import steady
+
+MOST_PAGES = 1000  # of one combination
+BARREN_RUN = 2
+
+
+class FormGoneError(WorkFailedError):
+    pass
+
+
+class Results(NamedTuple):
+    # The same for all pages of one list. It opens in a browser, and its fragment keeps it apart
+    # from the site's ordinary pages.
+    address: str
+    document: Document
+
+
+class _Answer(NamedTuple):
+    sent: Submission
+    body: bytes = b""
+    page: Document = Document()
+    forms: tuple[Form, ...] = ()
+    url: str = ""
+
+
+class Walk:
+    """`place` changes only as a step returns, so it can be saved whenever the loop is paused."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        place: Place,
+        reader: PageReader,
+        scope: Scope,
+        *,
+        entries: bool = True,
+        matches: Callable[[Document], object] = lambda document: document.blocks,
+    ) -> None:
+        self.plan, self.place = plan, place
+        self._reader, self._scope, self._entries, self._matches = reader, scope, entries, matches
+        self._template = parse(plan.url, plan.parameters)
+        self._form: Form | None = None
+        self._form_page = Document()
+        self._first: Submission | None = None
+
+    @property
+    def _words(self) -> str:
+        return self.plan.words[self.place.rung]
+
+    async def step(self) -> Results | Miss | None:
+        """None for a page that is empty or seen before. After a Miss the walk is over."""
+        try:
+            answer = await self._ask()
+            return self._take(answer)
+        except (WorkFailedError, BadInputError) as error:
+            self.place.done = True
+            wait = error.retry_after if isinstance(error, FetchError) else None
+            return Miss(str(error), isinstance(error, FormGoneError), retry_after=wait)
+
+    async def _ask(self) -> _Answer:
+        onward = self.place.onward and Submission(*self.place.onward)
+        if onward and self._first:
+            return await self._send(onward)
+        # A token may be good for one use.
+        if self.plan.form_page and (self._form is None or self._tokens(self._form)):
+            await self._open()
+        self._first = self._filled()
+        answer = await self._send(self._first)
+        if not onward:
+            return answer
+        # A new slice has a new session, which has now been told the query and given new tokens.
+        forms = [*([self._form] if self._form else []), *answer.forms]
+        fresh = {name: value for form in forms for name, value in self._tokens(form).items()}
+        kept = [
+            (f[0], fresh[f[0]]) for f in onward.fields if f[0] in fresh and "cursor" not in f[0]
+        ]
+        return await self._send(onward.with_values(kept))
+
+    async def _open(self) -> None:
+        answer = await self._send(Submission("GET", self.plan.form_page))
+        url, fields = self._template.fill(words=self._words)
+        names, path = {name for name, _ in fields}, path_of(normalise(url) or url)
+
+        def fit(form: Form) -> tuple[int, bool]:
+            shared = names.intersection(control.name for control in form.controls)
+            return len(shared), judge(form, search_button(form)).kind != "forbidden"
+
+        forms = [f for f in answer.forms if _target(f) == (self.plan.method, path)]
+        if not forms:
+            raise FormGoneError(f"{self.plan.form_page} has no form that leads to {path}.")
+        self._form, self._form_page = max(forms, key=fit), answer.page
+        verdict = judge(self._form, search_button(self._form))
+        if verdict.kind == "forbidden" or not (verdict.kind == "search" or self.plan.approved):
+            raise FormGoneError(f"The form was not submitted. {verdict.why}")
+
+    def _filled(self) -> Submission:
+        form, place = self._form, self.place
+        choices = form.choices if form else {}
+        url, fields = self._template.fill(place.combination, place.page, self._words, choices)
+        # A topic's words are no part of what a lead does.
+        wordless = self._template.fill(place.combination, place.page, "", choices)
+        refuse_danger(self.plan.method, *wordless, searches=self._template.has("topic"))
+        return self._submission(url, fields)
+
+    def _submission(self, url: str, fields: list[tuple[str, str]]) -> Submission:
+        form = self._form
+        if form is None:
+            return Submission(self.plan.method, url, fields)
+        submission = form.submitted_by(search_button(form)).with_values(fields)
+        # The form's own address may hold a session's id.
+        return submission if submission.method == "POST" else submission._replace(url=url)
+
+    async def _send(self, sent: Submission) -> _Answer:
+        if self._scope.locate(sent.url) is None:
+            raise WorkFailedError(f"{sent.url} is on another site.")
+        request = replace(sent.request(), may_redirect=lambda url: bool(self._scope.locate(url)))
+        try:
+            response = await self._reader.fetcher.fetch(request)
+        except FetchError as error:
+            if error.status in (404, 410) and not self._is_lone_request:
+                return _Answer(sent)
+            raise
+        response, page = await self._reader.read_whole(response)
+        if isinstance(page, Miss):
+            if page.empty and not self._is_lone_request:
+                return _Answer(sent)
+            raise WorkFailedError(page.why)
+        return _Answer(sent, response.body, page, _forms(response, page), response.url)
+
+    @property
+    def _is_lone_request(self) -> bool:
+        """Elsewhere, "not found" is how sites say that there are no more results."""
+        return not (self._template.wildcards or self.place.page or self.plan.form_page)
+
+    def _take(self, answer: _Answer) -> Results | None:
+        place, page, words = self.place, answer.page, self._words
+        assert self._first is not None
+        here = {path_of(url) for url in (answer.url, answer.sent.url, self._first.url)}
+        names = {field[0] for field in self._first.fields} | _query(self._first.url).keys()
+        views = [link for link in page.links if is_view(link, here, names, words)]
+        document = records_of(
+            page, self._form_page, set(views), words, link=self._link(answer.sent)
+        )
+        if not self._entries:
+            document = replace(document, entries=page.entries)
+        texts = sorted({steady(block.text) for block in document.blocks})
+        signature = hash_of(*texts, *sorted({link.url for link in document.links}))
+        repeated, empty = signature in place.seen, not (document.blocks or document.links)
+        results = None if repeated or empty else Results(self._address(), document)
+        onward = None if repeated else self._onward(answer, views, empty=empty)
+        place.seen.append(signature)
+        place.fruitful |= bool(document.links or self._matches(document))
+        place.barren = 0 if results else place.barren + 1
+        self._advance(onward)
+        return results
+
+    def _onward(self, answer: _Answer, views: list[Link], *, empty: bool) -> Submission | None:
+        if self._template.has("range", "open"):
+            return None
+        number, sent = self.place.page + 1, answer.sent
+        local = [link for link in views if self._scope.locate(link.url)]
+        if offered := offered_next(sent, number, local, answer.forms, answer.body):
+            return offered
+        # After a link or a button that paged, their absence means the end.
+        may_guess = not empty and bool(sent.fields) and not any(map(_has_pager, answer.forms))
+        return guessed_next(sent, number, answer.page, answer.forms) if may_guess else None
+
+    def _advance(self, onward: Submission | None) -> None:
+        place, template = self.place, self._template
+        counting = template.has("open") and place.barren < BARREN_RUN
+        if (onward or counting) and place.page + 1 < MOST_PAGES:
+            place.page, place.onward = place.page + 1, onward
+            return
+        place.page, place.onward, place.barren = 0, None, 0
+        place.combination += 1
+        if template.has("open") or not template.has("range"):
+            place.seen.clear()
+        if place.combination < template.combinations(self._form.choices if self._form else {}):
+            return
+        place.done = place.fruitful or place.rung + 1 == len(self.plan.words)
+        if not place.done:
+            place.rung, place.combination = place.rung + 1, 0
+
+    def _address(self) -> str:
+        """Of the list that this page is part of, if a browser can open that, or else the form's."""
+        place, choices = self.place, self._form.choices if self._form else {}
+        at = (0, 0) if self._template.pages else (place.combination, place.page)
+        combination, page = at if self._template.has("range", "open") else (place.combination, 0)
+        url, fields = self._template.fill(combination, page, self._words, choices)
+        if link := self._link(self._submission(url, fields)):
+            return f"{link[: MAX_LENGTH - 10]}#results"
+        home = self.plan.form_page or self._scope.folder
+        label = f"{urlencode(fields)[:200]}~{hash_of(url, fields) % 16**6:06x}"
+        return f"{home[: MAX_LENGTH - 220]}#{label}"
+
+    def _link(self, sent: Submission) -> str:
+        """Empty for a request that needs our session."""
+        link = normalise(sent.address) or ""
+        query = _query(link)
+        told = not self._words or self._words in unquote_plus(link, sent.charset)
+        shareable = told and not any(is_token(name, query) for name in query)
+        return link if shareable and self.plan.method == sent.method == "GET" else ""
+
+    @staticmethod
+    def _tokens(form: Form) -> dict[str, str]:
+        hidden = form.hidden
+        return {name: value for name, value in hidden.items() if is_token(name, hidden)}
+
+
+def _target(form: Form) -> tuple[str, str]:
+    submission = form.submitted_by(search_button(form))
+    return submission.method, path_of(normalise(submission.url) or submission.url)
+
+
+def _forms(response: Response, page: Document) -> tuple[Form, ...]:
+    return tuple(forms_in(response)) if page.has_form else ()
+
+
+def _has_pager(form: Form) -> bool:
+    return any("prev" in button.text.lower() for button in form.buttons)
+
+
+def _query(url: str) -> dict[str, str]:
+    return dict(parse_qsl(urlsplit(url).query, keep_blank_values=True))

@@ -1,0 +1,48 @@
+import pytest
+
+from crawling.leads.access import set_rendering
+from search.errors import BadInputError
+from tests.support.programs import require
+from tests.support.website import Reply, html
+
+TOPIC = "costs $price:money"
+FILL = "<script>fetch('/price').then(r => r.text()).then(t => %s.textContent = t)</script>"
+SHELL = html("<div id=app></div>" + FILL % "app")
+GAP = html(
+    "<h1>Kettle</h1><p>Made of copper.<p id=out></p>" + FILL % "document.getElementById('out')"
+)
+HIDDEN = html("<h1>Kettle</h1><p>Made of copper.<p></p>" + FILL % "document.querySelector('p+p')")
+
+
+def price(amount):
+    return Reply(f"This kettle costs ${amount} today.", content_type="text/plain")
+
+
+@pytest.mark.parametrize("page", [SHELL, GAP], ids=["shell", "gap"])
+def test_price_that_a_script_draws_is_found_unasked_and_followed(website, watch, page):
+    require("chromium", "chromium")
+    website["/"], website["/price"] = page, price(10)
+    watched = watch(TOPIC)
+    assert watched.texts() == ["This kettle costs $10 today."]
+    website["/price"] = price(12)
+    assert [finding.previous_vars for finding in watched.crawl()] == [{"price": "$10"}]
+
+
+def test_switch_draws_a_page_that_looks_finished(website, watch):
+    require("chromium", "chromium")
+    website["/"], website["/price"] = HIDDEN, price(10)
+    watched = watch(TOPIC)
+    assert watched.texts() == []
+    set_rendering(watched.site, True)
+    assert watched.texts() == ["This kettle costs $10 today."]
+
+
+def test_without_a_browser_a_shell_says_what_to_install(website, watch, settings):
+    settings.CHROMIUM = "no-such-browser"
+    website["/"] = SHELL
+    watched = watch(TOPIC)
+    watched.crawl()
+    assert "empty shell" in watched.last.error
+    assert "AIGENTS_CHROMIUM" in watched.last.error
+    with pytest.raises(BadInputError, match="AIGENTS_CHROMIUM"):
+        set_rendering(watched.site, True)
