@@ -1,5 +1,6 @@
 import argparse
 
+from aigents_site.commands.storage import keep_within_budget
 from aigents_site.terminal import add_json_option, add_user_option, warn
 
 
@@ -19,6 +20,7 @@ def run(args: argparse.Namespace) -> int:
 
     # Housekeeping that the scheduler would do, for those who run this from cron instead.
     sweep()
+    keep_within_budget()
     user = user_named(args.user)
     sites = list(sites_of(user).filter(paused=False))
     if not sites:

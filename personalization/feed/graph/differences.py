@@ -1,6 +1,7 @@
 """Two texts side by side: blocks are aligned first, then the words of the blocks that changed."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import zip_longest
@@ -10,7 +11,7 @@ from typing import Literal, NamedTuple
 _WORD = re.compile(r"[\u3040-\u9fff]|\d+(?:[.,]\d+)*|[^\W\u3040-\u9fff]+|\s+|.", re.DOTALL)
 _ALIKE = 0.4
 _LOOK_AHEAD = 8
-# difflib takes quadratic time. A longer stretch counts as changed throughout.
+# difflib looks at each pair of equal items. A stretch with more counts as changed throughout.
 _MOST_PAIRS = 4_000_000
 
 Opcode = tuple[str, int, int, int, int]
@@ -31,7 +32,7 @@ class Row(NamedTuple):
 def side_by_side(old: Sequence[str], new: Sequence[str], context: int | None = 2) -> list[Row]:
     """Unchanged blocks further than `context` from a change are folded into one row."""
     rows: list[Row] = []
-    for tag, start, end, new_start, new_end in _align(old, new, anchored=True):
+    for tag, start, end, new_start, new_end in _align(old, new):
         if tag != "equal":
             rows += _paired(old[start:end], new[new_start:new_end])
             continue
@@ -45,16 +46,15 @@ def side_by_side(old: Sequence[str], new: Sequence[str], context: int | None = 2
     return rows
 
 
-def _align(old: Sequence[str], new: Sequence[str], *, anchored: bool = False) -> list[Opcode]:
-    """`anchored`: most items are unique, as blocks are, which keeps even long texts quick."""
+def _align(old: Sequence[str], new: Sequence[str]) -> list[Opcode]:
     shorter = min(len(old), len(new))
     head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
     tail = next((at for at in range(shorter - head) if old[~at] != new[~at]), shorter - head)
     end, new_end = len(old) - tail, len(new) - tail
     left, right = old[head:end], new[head:new_end]
-    small = len(left) * len(right) <= _MOST_PAIRS
+    counts = Counter(right)
     middle: Sequence[Opcode] = [("replace", 0, len(left), 0, len(right))]
-    if small or (anchored and len(left) + len(right) <= 20_000):
+    if sum(counts[each] for each in left) <= _MOST_PAIRS:
         middle = SequenceMatcher(None, left, right, autojunk=len(right) > 500).get_opcodes()
     opcodes = [
         ("equal", 0, head, 0, head),
@@ -70,7 +70,8 @@ def _paired(old: Sequence[str], new: Sequence[str]) -> Iterator[Row]:
         yield _changed(old[0], new[0])
         return
     words = [_vocabulary(text) for text in new]
-    at, unpaired = 0, []
+    at = 0
+    unpaired: list[str] = []
     for text in old:
         own = _vocabulary(text)
         near = range(at, min(len(new), at + len(unpaired) + _LOOK_AHEAD, at + 10 * _LOOK_AHEAD))

@@ -4,3 +4,4 @@ from django.apps import AppConfig
 class MemoryConfig(AppConfig):
     name = "personalization.feed.memory"
     verbose_name = "Memory"
+    periodic = {"personalization.feed.memory.tasks.enqueue_if_due": 120}

@@ -1,0 +1,31 @@
+"""Keeps the budget in the background."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from personalization.feed.memory.budget import BusyError, current_budget, is_due, keep_budget
+from personalization.feed.memory.models import Budget
+from search.jobs import job
+
+PATIENCE = timedelta(minutes=10)
+
+
+def enqueue_if_due() -> None:
+    if is_due() and not current_budget().busy:
+        request_room()
+
+
+@transaction.atomic
+def request_room() -> None:
+    Budget.objects.update_or_create(pk=1, defaults={"queued_until": timezone.now() + PATIENCE})
+    make_room.enqueue()
+
+
+@job("learn")
+def make_room() -> None:
+    with suppress(BusyError):
+        keep_budget()
+    Budget.objects.update(queued_until=None)
