@@ -6,6 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -60,15 +61,20 @@ class Catalogue:
 
 
 def catalogue_of(source_ids: Iterable[int]) -> Catalogue:
-    stamps = dict(Shelf.objects.filter(pk__in=list(source_ids)).values_list("pk", "stamp"))
-    listings = [_listing(source_id, stamp) for source_id, stamp in stamps.items()]
+    shelves = Shelf.objects.filter(pk__in=list(source_ids))
+    return _merged(tuple(sorted(shelves.values_list("pk", "stamp"))))
+
+
+@lru_cache(maxsize=4)
+def _merged(stamps: tuple[tuple[int, int], ...]) -> Catalogue:
+    listings = [_listing(source_id, stamp) for source_id, stamp in stamps]
     entries = np.concatenate([np.zeros(0, _ENTRY), *(listing.entries for listing in listings)])
     order = np.argsort(entries["key"], kind="stable") if len(listings) > 1 else slice(None)
     languages = Counter[str]()
     for listing in listings:
         languages.update(listing.languages)
     columns = (np.ascontiguousarray(entries[name][order]) for name in _ENTRY.names or ())
-    return Catalogue(list(stamps), languages, *columns)
+    return Catalogue([source_id for source_id, _ in stamps], languages, *columns)
 
 
 def _listing(source_id: int, stamp: int) -> _Listing:
