@@ -64,7 +64,7 @@ class Space:
     def fit(cls, profiles: Sequence[Profile]) -> tuple[Self, Features]:
         """The space, and the given findings in it."""
         texts = [profile.terms for profile in profiles]
-        latent = LatentSpace.fit(texts, DIMENSIONS, max_terms=MAX_TERMS)
+        latent = LatentSpace.fit(texts, DIMENSIONS, max_terms=MAX_TERMS, idf_power=0.5)
         anchors, counts = latent.vectors(texts), _counts(profiles)
         spread = np.bincount(counts.indices, minlength=counts.shape[1]).astype(np.uint16)
         subjects = _subjects(anchors, anchors)

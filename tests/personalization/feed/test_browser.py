@@ -1,3 +1,5 @@
+from importlib import import_module
+
 import pytest
 from playwright.sync_api import expect
 
@@ -13,6 +15,8 @@ def saved(page):
 
 @pytest.fixture
 def three(transactional_db, user):
+    # On a busy machine, loading scikit-learn within a request outlasts the browser's patience.
+    import_module("personalization.feed.relevance.reader")
     site = site_of(user)
     return [finding(site, text) for text in ("Wheat harvest", "Guitar album", "Rocket launch")]
 
