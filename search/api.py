@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, cast
 
 from django.db.models import Q, QuerySet
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
@@ -57,10 +57,7 @@ class TopicSerializer(PatternSerializer):
     def get_feed_url(self, topic: Topic) -> str | None:
         if not topic.public:
             return None
-        try:
-            path = reverse("syndication:public-rss", args=[topic.pk])
-        except NoReverseMatch:
-            return None
+        path = reverse("syndication:public-rss", args=[topic.pk])
         return str(self.context["request"].build_absolute_uri(path))
 
     def to_representation(self, instance: Topic) -> dict[str, Any]:

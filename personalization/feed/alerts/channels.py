@@ -1,0 +1,107 @@
+"""Adding, pausing and testing channels: the one way in for pages, mail links and the API."""
+
+import re
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from personalization.feed.alerts.delivery import attempt
+from personalization.feed.alerts.models import Alert, Channel
+from personalization.feed.alerts.wording import one_line
+from search.errors import BadInputError, WorkFailedError
+from search.models import Topic
+from search.secrecy import seal
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+MOST_CHANNELS = 20
+LONGEST_URL = 2000
+MOST_TESTS = 30
+TEST_WINDOW = timedelta(minutes=10)
+_MAILBOX = re.compile(r"(?!.*=\?)(?=.{,254}$)[\w.+'=%&#$!~*^-]+@[^@]+")
+
+
+def add_channel(user: "User", address: str, name: str = "") -> Channel:
+    """`address` is a mailbox, an Apprise URL or a webhook's own address. Nothing is sent."""
+    address = address.strip()
+    if len(address) > LONGEST_URL or not address.isprintable():
+        raise BadInputError(f"An address is one line of at most {LONGEST_URL:,} characters.")
+    if user.channels.count() >= MOST_CHANNELS:
+        raise BadInputError(f"You can have {MOST_CHANNELS} channels. Delete one first.")
+    if "://" in address:
+        from personalization.feed.alerts.services import describe
+
+        scheme, service = describe(address)
+        shown = f"{address.partition('://')[0].lower()[:40]}://••••••"
+        channel = Channel(scheme=scheme, shown=shown, sealed=seal(address))
+    else:
+        service, channel = "Email", Channel(scheme=Channel.EMAIL, shown=_mailbox(user, address))
+    channel.user, channel.name = user, one_line(name, 100) or service
+    channel.save()
+    return channel
+
+
+@transaction.atomic
+def set_enabled(channel: Channel, *, enabled: bool) -> None:
+    """Pausing drops what was waiting: nobody wants a flood on resuming."""
+    channel.enabled, channel.failures, channel.error, channel.retry_at = enabled, 0, "", None
+    channel.save(update_fields=["enabled", "failures", "error", "retry_at"])
+    if not enabled:
+        channel.pending.all().delete()
+        channel.alerts.exclude(due_at=None).delete()
+
+
+def send_test(channel: Channel, topic: Topic | None = None) -> None:
+    """At once, whatever the rules say, with the latest finding as an example."""
+    since = timezone.now() - TEST_WINDOW
+    tests = alerts_of(channel.user).filter(kind=Alert.Kind.TEST, created_at__gt=since)
+    if settings.RATE_LIMITS and tests.count() >= MOST_TESTS:
+        raise WorkFailedError("That is a lot of tests. Try again in ten minutes.")
+    own = topic.findings if topic else channel.user.findings
+    latest = list(own.order_by("-found_at", "-pk")[:1])
+    alert = channel.alerts.create(
+        kind=Alert.Kind.TEST,
+        subject=f"Test of alerts for {one_line(str(topic), 50)}" if topic else "Test of alerts",
+        note="Alerts from Aigents reach you here." + " This is the latest finding." * len(latest),
+        path=reverse("feed:index", query={"topic": topic.pk} if topic else None),
+        due_at=None,
+    )
+    if why := attempt(alert, latest):
+        raise WorkFailedError(why)
+
+
+@transaction.atomic
+def retry(alert: Alert) -> None:
+    """Have a worker try it now, even if it was given up."""
+    if alert.sent_at:
+        raise BadInputError("This alert has been sent.")
+    if not alert.channel.enabled:
+        raise BadInputError("Its channel is paused. Resume it first.")
+    Alert.objects.filter(pk=alert.pk, sent_at=None).update(due_at=timezone.now())
+    Channel.objects.filter(pk=alert.channel_id).update(retry_at=None)
+    alert.refresh_from_db()
+
+
+def alerts_of(user: "User") -> QuerySet[Alert]:
+    return Alert.objects.filter(channel__user=user).select_related("channel").order_by("-pk")
+
+
+def _mailbox(user: "User", address: str) -> str:
+    try:
+        validate_email(address)
+        is_plain = _MAILBOX.fullmatch(address) and address.rpartition("@")[2].encode("idna")
+    except (ValidationError, UnicodeError):
+        is_plain = None
+    if not is_plain:
+        raise BadInputError("Give an email address, or a URL such as ntfys://ntfy.sh/TOPIC.")
+    if user.channels.filter(scheme=Channel.EMAIL, shown__iexact=address).exists():
+        raise BadInputError(f"Alerts already go to {address}.")
+    return address

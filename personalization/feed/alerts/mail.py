@@ -1,0 +1,88 @@
+"""An alert as an email, with signed links that act without signing in."""
+
+import smtplib
+from collections.abc import Sequence
+from contextlib import suppress
+
+from django.conf import settings
+from django.core.mail import EmailMultiAlternatives, get_connection
+from django.template.loader import render_to_string
+from django.urls import reverse
+
+from personalization.feed.alerts.errors import MessageRefusedError, NotDeliveredError
+from personalization.feed.alerts.models import Alert, Channel
+from personalization.feed.alerts.replies import message_id
+from personalization.feed.alerts.wording import LONGEST_SUBJECT, one_line, tell
+from search.models import Finding
+
+NOT_SET_UP = "This server cannot send email. Its operator has to set AIGENTS_EMAIL_URL."
+
+
+def send_mail(alert: Alert, findings: Sequence[Finding]) -> None:
+    if not settings.EMAIL_URL:
+        raise NotDeliveredError(NOT_SET_UP)
+    mail, connection = _compose(alert, findings), get_connection()
+    try:
+        connection.open()
+        connection.send_messages([mail])
+    except smtplib.SMTPRecipientsRefused as error:
+        answer = _answer(*next(iter(error.recipients.values())))
+        raise NotDeliveredError(f"The mail server refused the address: {answer}") from None
+    except smtplib.SMTPResponseException as error:
+        for_good = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
+        why = f"The mail server answered: {_answer(error.smtp_code, error.smtp_error)}"
+        raise (MessageRefusedError if for_good else NotDeliveredError)(why) from None
+    except OSError as error:
+        why = one_line(error.strerror or str(error), 200).rstrip(".")
+        raise NotDeliveredError(f"The mail server cannot be reached: {why}.") from None
+    finally:
+        # A server that has taken the message and then fumbles QUIT must not get it again.
+        with suppress(OSError):
+            connection.close()
+
+
+def _answer(code: int, text: bytes | str) -> str:
+    words = text.decode(errors="replace") if isinstance(text, bytes) else text
+    return one_line(f"{code} {words}", 200)
+
+
+def _compose(alert: Alert, findings: Sequence[Finding]) -> EmailMultiAlternatives:
+    channel, base = alert.channel, settings.PUBLIC_URL
+    unsubscribe = base + reverse("alerts:unsubscribe", args=[channel.pk, channel.sign("leave")])
+    # A mail program would decode "=?utf-8?...?=", which can spell anything.
+    subject = one_line(alert.subject, LONGEST_SUBJECT).replace("=?", "= ?")
+    context = {
+        "subject": subject,
+        "note": one_line(alert.note, 2000),
+        "items": [
+            {
+                "told": tell(finding),
+                "check": _link(channel, finding, "check"),
+                "remove": _link(channel, finding, "remove"),
+            }
+            for finding in findings
+        ],
+        "unlisted": alert.unlisted,
+        "more": base + alert.path,
+        "settings": base + reverse("alerts:channels"),
+        "unsubscribe": unsubscribe,
+        "takes_replies": bool(settings.IMAP_URL),
+    }
+    headers = {
+        "Message-ID": message_id(alert),
+        "List-Unsubscribe": f"<{unsubscribe}>",
+        "List-Unsubscribe-Post": "List-Unsubscribe=One-Click",
+        "Auto-Submitted": "auto-generated",
+    }
+    if settings.IMAP_URL:
+        headers["Reply-To"] = settings.REPLY_ADDRESS or settings.DEFAULT_FROM_EMAIL
+    text = render_to_string("alerts/mail.txt", context)
+    mail = EmailMultiAlternatives(subject, text, to=[channel.shown], headers=headers)
+    mail.attach_alternative(render_to_string("alerts/mail.html", context), "text/html")
+    return mail
+
+
+def _link(channel: Channel, finding: Finding, action: str) -> str:
+    signature = channel.sign("judge", finding.pk)
+    path = reverse(f"alerts:{action}", args=[channel.pk, finding.pk, signature])
+    return settings.PUBLIC_URL + path

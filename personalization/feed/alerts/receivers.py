@@ -1,0 +1,62 @@
+"""Writes to the outbox, inside the transactions that store findings and end crawls."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from crawling.models import Schedule, Site
+from personalization.feed.alerts.models import Alert, Channel, Outage, Pending
+from personalization.feed.alerts.rules import Rulebook
+from search.models import Finding
+
+KEEPS_FAILING = 3
+
+
+def queue_findings(findings: Sequence[Finding], **_: object) -> None:
+    """It costs one query if none of their users has a channel."""
+    by_user: dict[int, dict[int | None, list[Finding]]] = defaultdict(lambda: defaultdict(list))
+    for finding in findings:
+        by_user[finding.user_id][finding.topic_id].append(finding)
+    books: dict[int, Rulebook] = {}
+    rows: list[Pending] = []
+    now = timezone.now()
+    for channel in _open_channels().filter(user__in=by_user):
+        if channel.user_id not in books:
+            books[channel.user_id] = Rulebook(channel.user)
+        for topic_id, found in by_user[channel.user_id].items():
+            if due_at := books[channel.user_id].due_at(topic_id, channel.pk, now):
+                rows += (Pending(channel=channel, finding=each, due_at=due_at) for each in found)
+    Pending.objects.bulk_create(rows)
+
+
+def report_site_health(schedule: Schedule, previous_failures: int, **_: object) -> None:
+    if max(schedule.failures, previous_failures) < KEEPS_FAILING:
+        return
+    for site in Site.objects.filter(source=schedule.source_id, reports_news=True):
+        if not schedule.failures:
+            if Outage.objects.filter(site=site.pk).delete()[0]:
+                note = f"{site.url} can be read again, after {previous_failures} failed checks."
+                _tell(site, Alert.Kind.RECOVERED, "is back", note)
+        elif not site.paused and not Outage.objects.filter(site=site.pk).exists():
+            note = (
+                f"The last {schedule.failures} checks of {site.url} failed. {schedule.error} "
+                "It is still being tried, and you will be told when it is back."
+            )
+            if _tell(site, Alert.Kind.FAILING, "keeps failing", note):
+                Outage.objects.create(site_id=site.pk)
+
+
+def _tell(site: Site, kind: str, event: str, note: str) -> list[Alert]:
+    channels = _open_channels().filter(user=site.user_id)
+    subject, path = f"{site.title[:120]} {event}", reverse("crawling:site", args=[site.pk])
+    return Alert.objects.bulk_create(
+        Alert(channel=channel, kind=kind, subject=subject, note=note, path=path)
+        for channel in channels.exclude(pk__in=Rulebook(site.user).muted(None))
+    )
+
+
+def _open_channels() -> QuerySet[Channel]:
+    return Channel.objects.filter(enabled=True, user__is_active=True).select_related("user")

@@ -1,0 +1,166 @@
+"""Sends through Apprise, under the address rule, without letting a URL into a log or an error.
+
+Only services that Apprise reaches by HTTP in the calling thread are offered: the others use
+threads, programs, files or devices, which the rule does not cover.
+"""
+
+import logging
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+
+from django.conf import settings
+
+from crawling.net.sockets import guarded_sockets
+from personalization.feed.alerts import markup
+from personalization.feed.alerts.errors import MessageRefusedError, NotDeliveredError
+from personalization.feed.alerts.models import Alert
+from personalization.feed.alerts.wording import LONGEST_SUBJECT, one_line, tell
+from search.errors import BadInputError
+from search.models import Finding
+from search.secrecy import unseal
+
+TIMEOUT = 15
+# They import `requests`, and also use printers, key files or sockets of their own.
+_NOT_ONLY_HTTP = {"NotifyIPP", "NotifyNostr", "NotifyVapid"}
+_FILE_OPTIONS = ("template", "keyfile", "subfile")
+_WEBHOOKS = {"NotifyJSON", "NotifyForm", "NotifyXML"}
+# They read Markdown in what Apprise takes for plain text.
+_ALWAYS_MARKDOWN = {"NotifyDiscord", "NotifyFluxer", "NotifyMattermost", "NotifyZulip"}
+_STATUS = re.compile(r"error=([1-5][0-9]{2})\b")
+_ABOUT_THE_MESSAGE = {"400", "413", "422"}
+_UNREADABLE = (
+    "This is not a URL that Apprise understands. "
+    "Examples: ntfys://ntfy.sh/TOPIC, tgram://BOT_TOKEN/CHAT_ID, https://example.org/webhook"
+)
+
+_log: ContextVar[list[str] | None] = ContextVar("log", default=None)
+
+
+def describe(url: str) -> tuple[str, str]:
+    """The scheme and the name of the service. Nothing is sent."""
+    with _contained():
+        scheme, service = _load(url)
+    return scheme, "Webhook" if _is_one_of(type(service), _WEBHOOKS) else str(service.service_name)
+
+
+def send_to_service(alert: Alert, findings: Sequence[Finding]) -> None:
+    url = unseal(alert.channel.sealed)
+    with _contained() as (refusals, log):
+        service = _load(url)[1]
+        title, body = _message(service, alert, findings)
+        try:
+            if service.notify(body=body, title=title, body_format="text", overflow="truncate"):
+                return
+        except Exception as error:
+            # A plug-in's own words may quote the URL.
+            raise NotDeliveredError(f"Apprise broke down: {type(error).__name__}.") from None
+    if status := _STATUS.search(" ".join(log)):
+        failure = MessageRefusedError if status[1] in _ABOUT_THE_MESSAGE else NotDeliveredError
+        raise failure(f"The service answered with status {status[1]}.")
+    if refusals:
+        raise NotDeliveredError(refusals[0])
+    if any("connection error" in line.lower() for line in log):
+        raise NotDeliveredError("The service cannot be reached, or did not answer in time.")
+    raise NotDeliveredError("The service did not take the message. Check the channel's URL.")
+
+
+def _message(service: Any, alert: Alert, findings: Sequence[Finding]) -> tuple[str, str]:
+    as_text = service.resolve_format("text") == "text"
+    escape: markup.Escape = markup.defused
+    if _is_one_of(type(service), _WEBHOOKS):
+        escape = markup.verbatim
+    elif as_text and _is_one_of(type(service), _ALWAYS_MARKDOWN):
+        escape = markup.without_markdown
+    title = one_line(alert.subject, LONGEST_SUBJECT)
+    if alert.kind == Alert.Kind.NEWS and len(findings) == 1:
+        # The subject is the sentence, which a chat would show twice.
+        title = one_line(str(findings[0].topic or findings[0].subscription), 60)
+    title = escape(title)
+    # Apprise's own escaping for HTML or Markdown needs room too.
+    room = int(service.body_maxlen * (0.95 if as_text else 0.6)) - len(title) - 2
+    items, more = [tell(finding) for finding in findings], settings.PUBLIC_URL + alert.path
+    return title, markup.body_of(alert.note, items, alert.unlisted, more, escape, room)
+
+
+def _load(url: str) -> tuple[str, Any]:
+    from apprise import Apprise, AppriseAsset
+    from apprise.plugins import N_MGR, url_to_dict
+
+    try:
+        parts = url_to_dict(url) or url_to_dict(_as_webhook(url))
+    except Exception:
+        parts = None
+    if not parts or parts["schema"] not in N_MGR:
+        raise BadInputError(_UNREADABLE)
+    scheme = str(parts["schema"])
+    if not _is_offered(N_MGR[scheme]):
+        advice = " For email, give the address alone." if scheme.startswith("mailto") else ""
+        raise BadInputError(f"{scheme}:// is not offered: only services reached by HTTP.{advice}")
+    if option := next((name for name in _FILE_OPTIONS if parts.get(name)), None):
+        raise BadInputError(f'The option "{option}" names a file, which is not allowed here.')
+    asset = AppriseAsset(
+        app_id="Aigents",
+        app_desc="Aigents",
+        app_url=settings.PUBLIC_URL,
+        image_url_mask="",
+        image_url_logo="",
+        image_path_mask=False,
+    )
+    service = Apprise.instantiate(parts, asset=asset)
+    if service is None:
+        raise BadInputError(f"This {scheme}:// URL lacks a part, or has one of the wrong form.")
+    service.socket_connect_timeout = service.socket_read_timeout = TIMEOUT
+    return scheme, service
+
+
+def _as_webhook(url: str) -> str:
+    """A web address that belongs to no known service gets JSON posted to it."""
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https"):
+        return url
+    # Apprise passes on only the parameters whose name starts with a hyphen.
+    pairs = [(f"-{name}", value) for name, value in parse_qsl(parts.query, keep_blank_values=True)]
+    scheme = parts.scheme.replace("http", "json")
+    return parts._replace(scheme=scheme, query=urlencode(pairs, quote_via=quote)).geturl()
+
+
+def _is_offered(plugin: type) -> bool:
+    modules = (base.__module__ for base in plugin.__mro__)
+    own = (sys.modules[name] for name in modules if name.startswith("apprise.plugins."))
+    uses_requests = any(hasattr(module, "requests") for module in own)
+    return uses_requests and not _is_one_of(plugin, _NOT_ONLY_HTTP)
+
+
+def _is_one_of(plugin: type, names: set[str]) -> bool:
+    return any(base.__name__ in names for base in plugin.__mro__)
+
+
+@contextmanager
+def _contained() -> Iterator[tuple[list[str], list[str]]]:
+    """Yields the refused addresses, and the lines that would have been logged."""
+    _divert_logs()
+    log: list[str] = []
+    token = _log.set(log)
+    try:
+        with guarded_sockets() as refusals:
+            yield refusals, log
+    finally:
+        _log.reset(token)
+
+
+@cache
+def _divert_logs() -> None:
+    for name in ("apprise", "urllib3.connection", "urllib3.connectionpool", "urllib3.poolmanager"):
+        logging.getLogger(name).addFilter(_is_for_the_log)
+
+
+def _is_for_the_log(record: logging.LogRecord) -> bool:
+    if (log := _log.get()) is not None:
+        log.append(str(record.msg) if not record.args else record.getMessage())
+    return log is None

@@ -1,0 +1,73 @@
+"""A finding as an entry of a feed, whatever the format."""
+
+import re
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from django.template.loader import get_template
+from django.utils.text import Truncator
+
+from crawling.images.links import image_path
+from personalization.feed.items import FeedItem, load_items
+from search.templatetags.ui import web_url
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+LONGEST_TITLE = 200
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_LIKE_MARKUP = re.compile(r"<(?=[a-z/!?])|&(?=#?\w+;)", re.IGNORECASE)
+_FULL_WIDTH = {"<": "＜", "&": "＆"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    title: str
+    html: str
+    url: str
+    image: str
+    author: str
+    published: datetime
+    categories: tuple[dict[str, str], ...] = ()
+
+
+def items_of(user: "User", ids: Sequence[int], *, public: bool = False) -> list[FeedItem]:
+    """In the order given. The public does not see what the user calls their sites."""
+    loaded = load_items(user, None, ids)
+    items = [loaded[pk] for pk in ids if pk in loaded]
+    return [replace(item, own=False) for item in items] if public else items
+
+
+def entry_of(item: FeedItem, origin: str) -> Entry:
+    finding = item.finding
+    image = (path := image_path(finding.image_url)) and origin + path
+    context = {"finding": finding, "summary": item.summary, "image": image}
+    headline = finding.text if item.summary is None else finding.title
+    # The time is part of it: another installation, or a restored one, reuses numbers.
+    name = f"aigents:{finding.pk}:{finding.found_at.timestamp():.0f}"
+    return Entry(
+        id=uuid.uuid5(uuid.NAMESPACE_URL, name).urn,
+        title=title_line(headline),
+        html=xml_safe(get_template("syndication/entry.html").render(context)).strip(),
+        url=xml_safe(web_url(finding.url)) or f"{origin}/",
+        image=image,
+        author=title_line(item.site_name),
+        published=finding.found_at,
+    )
+
+
+def xml_safe(text: str) -> str:
+    return _NOT_XML.sub(" ", text)
+
+
+def title_line(text: str) -> str:
+    return Truncator(" ".join(xml_safe(text).split())).chars(LONGEST_TITLE) or "Untitled"
+
+
+def unmistakable(title: str) -> str:
+    """For formats that leave open whether a title is text or HTML: it reads the same as both."""
+    return _LIKE_MARKUP.sub(lambda found: _FULL_WIDTH[found[0]], title)

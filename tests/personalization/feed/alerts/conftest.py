@@ -1,0 +1,48 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from personalization.feed.alerts.channels import add_channel
+from search.topics import save_topic
+from tests.support.mailbox import Mailbox
+from tests.support.stored import stored_site
+
+
+@pytest.fixture
+def mailbox(settings):
+    box = Mailbox()
+    settings.EMAIL_URL = f"smtp://127.0.0.1:{box.port}"
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", box.port
+    box.start()
+    yield box
+    box.stop()
+
+
+@pytest.fixture
+def channel(user, mailbox):
+    return add_channel(user, "ada@example.org")
+
+
+@pytest.fixture
+def shop(user):
+    """A site that has been read once, and had nothing to report."""
+    return stored_site(user, "Welcome to the shop.")
+
+
+@pytest.fixture
+def topic(user, shop):
+    return save_topic(user, "cost $price", domains={"price": "money"}, name="prices")
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """`clock(hours=2)` moves the time on; `clock(moment)` sets it."""
+    real, shift = timezone.now, [timedelta(0)]
+    monkeypatch.setattr(timezone, "now", lambda: real() + shift[0])
+
+    def move(moment=None, **amount):
+        shift[0] = moment - real() if moment else shift[0] + timedelta(**amount)
+
+    return move
