@@ -28,6 +28,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--every", type=duration, metavar="TIME", help="check this often, instead of adapting"
     )
+    parser.add_argument(
+        "--render",
+        action=argparse.BooleanOptionalAction,
+        help="draw every page in Chromium, not only empty shells",
+    )
     add_user_option(parser)
     add_json_option(parser)
 
@@ -45,6 +50,7 @@ def run(args: argparse.Namespace) -> int:
 
     from aigents_site.accounts.users import user_named
     from aigents_site.reporting import crawl_and_report
+    from crawling.leads.access import set_rendering
     from crawling.sites import add_site
     from search.errors import BadInputError
     from search.topics import watch_for
@@ -63,6 +69,8 @@ def run(args: argparse.Namespace) -> int:
     }
     with transaction.atomic():
         site = add_site(user, args.url, **{k: v for k, v in given.items() if v is not None})
+        if args.render is not None:
+            set_rendering(site, args.render)
         for topic in args.topic:
             watch_for(user, site, topic, domains)
     return crawl_and_report(user, [site], since, as_json=args.json)

@@ -14,7 +14,7 @@ _BARE_MESSAGE = 200
 
 EMPTY_SHELL = (
     "The page is an empty shell that a script fills in. Install the browser extra "
-    "(pip install 'aigents[browser]') and turn on rendering for this site."
+    "(pip install 'aigents[browser]')."
 )
 _EMPTY = "The site sent an empty page."
 _BOT_WALL = "The site showed a bot check instead of the page."

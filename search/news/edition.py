@@ -65,7 +65,9 @@ class Edition:
             **fields,
         )
 
-    def finding_of(self, subscription: Subscription, statement: Statement) -> Finding:
+    def finding_of(
+        self, subscription: Subscription, statement: Statement, fact: int = 0
+    ) -> Finding:
         match = statement.match
         return self.finding(
             subscription,
@@ -76,4 +78,5 @@ class Edition:
             parsed=match.parsed,
             marks=[list(mark) for mark in match.marks],
             series=statement.series,
+            fact=fact,
         )

@@ -39,6 +39,10 @@ class Memory:
         self._set(key, None)
         return True
 
+    def is_unrelated(self, key: int, other: int) -> bool:
+        """Whether it is known, and not as the value that `other` replaced."""
+        return key in self._replaced_by and self._replaced_by[key] != other
+
     def replace(self, old: int, new: int) -> bool:
         """Remember a change of value, and say whether it is new: many pages may show the same."""
         if self._replaced_by.get(old) == new and self._replaced_by.get(new) is None:

@@ -1,5 +1,6 @@
 """From pages to findings: the one place that decides, for each reader, what is news."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from django.db.models import Q
@@ -9,7 +10,7 @@ from search.news.additions import Sentence, article_key, entry_key, excerpt
 from search.news.audience import Reader
 from search.news.edition import Edition
 from search.news.memory import Memory
-from search.news.statements import Difference, Statement, is_later_value
+from search.news.statements import Difference, Statement
 from search.signals import findings_made
 
 
@@ -57,34 +58,28 @@ def _news_in(
     for statement in difference.retitled:
         memory.learn(_key(topic, statement))
     for old, new in difference.changed:
-        if memory.replace(_key(topic, old), _key(topic, new)):
-            finding = edition.finding_of(subscription, new)
-            finding.fact = _key(topic, new)
+        old_key, key = _key(topic, old), _key(topic, new)
+        only_moved = new.local_series in difference.lists and memory.is_unrelated(key, old_key)
+        if not only_moved and memory.replace(old_key, key):
+            finding = edition.finding_of(subscription, new, key)
             finding.previous_text, finding.previous_vars = old.match.sentence, old.match.vars
             yield finding
     for statement in difference.added:
-        key = _key(topic, statement)
+        key, alone = _key(topic, statement), statement.local_series not in difference.lists
         # An outdated value on a page that is new to us is an old copy, not a change back.
-        if memory.learn(key) or (edition.before is not None and memory.revive(key)):
-            finding = edition.finding_of(subscription, statement)
-            if not finding.initial and (earlier := _vanished(edition, topic, statement)):
+        if memory.learn(key) or (alone and edition.before is not None and memory.revive(key)):
+            finding = edition.finding_of(subscription, statement, key)
+            if alone and not finding.initial and (earlier := _vanished(edition, topic, statement)):
                 finding.previous_text, finding.previous_vars = earlier.text, earlier.vars
                 memory.recall([earlier.fact])
                 memory.replace(earlier.fact, key)
-            finding.fact = key
             yield finding
 
 
 def _vanished(edition: Edition, topic: Topic, statement: Statement) -> Finding | None:
     """The value last told, where the sentence was away for a while or its page has moved."""
     here = Q(page=edition.page.pk) | Q(page__gone=True, page__source=edition.page.source_id)
-    earlier = (
-        Finding.objects.filter(here, series=statement.series, topic=topic).order_by("pk").last()
-    )
-    if earlier is None or not is_later_value(earlier.vars, statement.match):
-        return None
-    still_there = any(earlier.text in block.text for block in edition.document.blocks)
-    return None if still_there else earlier
+    return Finding.objects.filter(here, series=statement.series, topic=topic).order_by("pk").last()
 
 
 def _key(topic: Topic, statement: Statement) -> int:
@@ -103,12 +98,13 @@ def _any_news(reader: Reader, editions: Sequence[Edition], memory: Memory) -> It
 def _new_entries(subscription: Subscription, edition: Edition, memory: Memory) -> Iterator[Finding]:
     entries, blocks = edition.document.entries, edition.document.blocks
     memory.recall(key for entry in entries for key in (entry_key(entry), article_key(entry.url)))
+    uses = Counter(entry.url for entry in entries)
     # Feeds list the newest first, and the newest finding should be the last one made.
     for entry in reversed(entries):
         if entry.start == entry.end or not memory.learn(entry_key(entry)):
             continue
         # Some feeds give all their items one link, which then identifies none of them.
-        unique = sum(other.url == entry.url for other in entries) == 1
+        unique = uses[entry.url] == 1
         is_start = edition.page.depth == 0
         if is_start or not unique or memory.learn(article_key(entry.url)):
             text = excerpt(block.text for block in blocks[entry.start : entry.end])

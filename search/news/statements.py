@@ -5,8 +5,8 @@ A fact is a sentence and its values, wherever on the site it stands. A fragment 
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -17,13 +17,13 @@ from search.news.noise import steady
 from search.news.outline import Outline
 from search.patterns import Match
 from search.text.folding import fold
+from search.text.values import find_values
 
 # Two Chinese or Japanese characters say about as much as one word.
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_\u3040-\u9fff]+")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _NUMBERING = re.compile(r"^(?:(?:[a-z]|\d+)(?:\.\d+)*\.|\(\d+\))\s+")
 _STOPS = (".", "!", "?", "。", "！", "？")
-_RIVALS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ class Statement:
     match: Match[Any]
     heading: str
     key: int  # equal for the same fact
-    series: int  # equal for facts that differ only in values and numbers
+    series: int  # equal for facts about one thing that differ only in values and numbers
     local: int  # the key without the page's title, to know a fact again when that changes
     local_series: int
 
@@ -41,6 +41,9 @@ class Difference:
     added: list[Statement]
     changed: list[tuple[Statement, Statement]]  # old, new
     retitled: list[Statement]  # the same as before, under a new key
+    # Series with several rows on the page. One row giving way to another may be only a list
+    # moving on, with the old row turning up on its next page.
+    lists: set[int]
 
 
 def statements_of(document: Document, url: str, matches: Iterable[Match[Any]]) -> list[Statement]:
@@ -50,63 +53,70 @@ def statements_of(document: Document, url: str, matches: Iterable[Match[Any]]) -
     for (block, sentence), group in groupby(matches, lambda match: (match.block, match.sentence)):
         siblings = list(group)
         frame = steady(_without_values(sentence, siblings))
-        shape = _NUMBER.sub("#", frame)
+        shape = _NUMBER.sub("#", frame), _naming_numbers(siblings[0])
         heading = outline.heading_above(block)
         near, far = "", ""
         if _is_fragment(sentence) and not outline.stands_alone(block):
             near, far = _label(heading), _page_label(outline, block, url)
-        for match in siblings:
+        for nth, match in enumerate(siblings):
             values = _values(match)
             if frame or values:
-                key = hash_of(far, near, frame, values)
-                series, local = hash_of(far, near, shape), hash_of(near, frame, values)
-                found.setdefault(
-                    key, Statement(match, heading, key, series, local, hash_of(near, shape))
-                )
+                key, local = hash_of(far, near, frame, values), hash_of(near, frame, values)
+                thing = hash_of(near, shape, _subject(match), nth)
+                statement = Statement(match, heading, key, hash_of(far, thing), local, thing)
+                found.setdefault(key, statement)
     return list(found.values())
 
 
 def compare(before: Sequence[Statement], after: Sequence[Statement]) -> Difference:
-    """What became of one page's statements. Their order on the page means nothing."""
+    """What became of one page's statements. Their order matters only among rows of one series."""
     old_keys, new_keys = {each.key for each in before}, {each.key for each in after}
-    vanished = {each.local: each for each in before if each.key not in new_keys}
-    appeared = [each for each in after if each.key not in old_keys]
-    difference = Difference([], [], [each for each in appeared if each.local in vanished])
-    retitled = {each.local for each in difference.retitled}
-    rivals = defaultdict(list)
-    for old in vanished.values():
-        if old.local not in retitled:
-            rivals[old.local_series].append(old)
-    for new in appeared:
-        if new.local in retitled:
+    vanished = {each.local for each in before if each.key not in new_keys}
+    retitled = [each for each in after if each.key not in old_keys and each.local in vanished]
+    vanished.difference_update(each.local for each in retitled)
+    old_keys.update(each.key for each in retitled)
+    old_rows, new_rows = _by_series(before), _by_series(after)
+    lists = {each for rows in (old_rows, new_rows) for each, nth in rows if nth}
+    difference = Difference([], [], retitled, lists)
+    for place, new in new_rows.items():
+        if new.key in old_keys:
             continue
-        if earlier := _take_closest(rivals[new.local_series], new):
-            difference.changed.append((earlier, new))
+        old = old_rows.get(place)
+        if old and old.local in vanished:
+            difference.changed.append((old, new))
         else:
             difference.added.append(new)
     return difference
 
 
-def is_later_value(old_vars: Mapping[str, str], new: Match[Any]) -> bool:
-    """Whether it is about the same thing: "Acme bought X" is no change of "Zeta bought Y"."""
-    subject = next((name for name in new.vars if name not in new.parsed), None)
-    if subject is None or len(new.vars) == 1:
-        return True
-    return steady(old_vars.get(subject, "")) == steady(new.vars[subject])
+def _by_series(statements: Iterable[Statement]) -> dict[tuple[int, int], Statement]:
+    counts: Counter[int] = Counter()
+    rows = {}
+    for each in statements:
+        rows[each.local_series, counts[each.local_series]] = each
+        counts[each.local_series] += 1
+    return rows
 
 
-def _take_closest(rivals: list[Statement], new: Statement) -> Statement | None:
-    numbers = _NUMBER.findall(new.match.sentence)
+def _subject(match: Match[Any]) -> str:
+    """The first text among several values: "Acme bought X" is no change of "Zeta bought Y"."""
+    name = next((name for name in match.vars if name not in match.parsed), None)
+    return steady(match.vars[name]) if name and len(match.vars) > 1 else ""
 
-    def likeness(old: Statement) -> int:
-        pairs = zip(_NUMBER.findall(old.match.sentence), numbers, strict=False)
-        return sum(one == other for one, other in pairs)
 
-    fitting = [old for old in rivals[:_RIVALS] if is_later_value(old.match.vars, new.match)]
-    closest = max(fitting, key=likeness, default=None)
-    if closest:
-        rivals.remove(closest)
-    return closest
+def _naming_numbers(match: Match[Any]) -> list[str]:
+    """Plain numbers before the value say what it is the value of: "Model 2 costs $12"."""
+    sentence = match.sentence
+    starts = [start for start, _, name in match.marks if name in match.parsed]
+    if not starts:
+        starts = [found.start() for found in _NUMBER.finditer(sentence)][-1:]
+    lead = steady(sentence[: starts[0]]) if starts else ""
+    if not _NUMBER.search(lead):
+        return []
+    for value in find_values(lead):
+        if value.kind != "number":
+            lead = lead[: value.start] + " " * (value.end - value.start) + lead[value.end :]
+    return _NUMBER.findall(lead)
 
 
 def _without_values(sentence: str, matches: Sequence[Match[Any]]) -> str:

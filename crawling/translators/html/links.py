@@ -68,7 +68,7 @@ def _is_feed(attributes: Attributes) -> bool:
 def _rel(attributes: Attributes, text: str) -> str:
     rels = rels_of(attributes) if "rel" in attributes else ()
     spoken = attributes.get("aria-label")
-    if "next" in rels or _says_next(text) or (spoken and _says_next(label(spoken))):
+    if "next" in rels or says_next(text) or (spoken and says_next(label(spoken))):
         return "next"
     if "type" in attributes and _is_feed(attributes):
         return "feed"
@@ -76,7 +76,7 @@ def _rel(attributes: Attributes, text: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _says_next(text: str) -> bool:
+def says_next(text: str) -> bool:
     if not 0 < len(text) < 25:
         return False
     words = text.lower().strip(_ARROWS + "«‹←<[] ")

@@ -29,7 +29,7 @@ def verdict(markup):
         ("<html><title>Shop</title><body> </body>", "empty page"),
         (f'<noscript>Enable JavaScript</noscript><div id="root"></div>{SCRIPT}', "[browser]"),
         (f'<nav><a href="/">Home</a></nav><div id="app"></div>{SCRIPT}', "[browser]"),
-        (f"<h1>Shop</h1><div>Loading…</div>{SCRIPT}", "turn on rendering"),
+        (f"<h1>Shop</h1><div>Loading…</div>{SCRIPT}", "browser extra"),
     ],
 )
 def test_a_wall_is_named(markup, why):

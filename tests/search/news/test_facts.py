@@ -102,6 +102,50 @@ def test_only_the_value_that_changed_in_a_sentence_is_news(website, watch):
     assert (finding.previous_vars, finding.vars) == ({"number": "40"}, {"number": "50"})
 
 
+@pytest.mark.parametrize(
+    ("topic", "row"),
+    [
+        ("costs $money", "Kettle {0} now costs ${0}0 with delivery."),
+        ("costs", "Kettle {0} now costs ${0}0 with delivery."),
+        ("lot $number", "Today we sold lot {0} at auction."),
+    ],
+)
+@pytest.mark.parametrize("arrivals", [1, 3])
+def test_rows_that_a_list_pushes_onto_its_next_page_are_no_news(
+    website, watch, topic, row, arrivals
+):
+    def publish(newest):
+        rows = [f"<p>{row.format(number)}" for number in range(newest, 0, -1)]
+        website["/"], website["/2"] = (
+            html("".join(rows[:3]) + links("/2")),
+            html("".join(rows[3:6])),
+        )
+
+    publish(6)
+    watched = watch(topic)
+    watched.crawl()
+    for newest in (6 + arrivals, 6 + 2 * arrivals):
+        publish(newest)
+        assert watched.texts() == [row.format(newest - back) for back in range(arrivals)]
+
+
+@pytest.mark.parametrize(
+    ("topic", "page"),
+    [
+        ("costs $money", "<p>Kettle 1 costs $5.<p>Kettle 2 costs ${0}.<p>Kettle 3 costs $12."),
+        ("$product costs $money", "<p>The pan costs $5.<p>The kettle costs ${0}."),
+        ("price $money", "<h1>Kettles</h1><p>Price: $5<p>Price: ${0}<p>Price: $20"),
+        ("costs $money", "<p>As of {0} March 2026 the kettle costs ${0} ({0} left)."),
+    ],
+)
+def test_value_that_changes_among_its_like_is_told_each_time(website, watch, topic, page):
+    watched, told = watch(topic), []
+    for price in (10, 12, 10):
+        website["/"] = html(page.format(price))
+        told += [each for each in watched.crawl() if not each.initial]
+    assert changes(told) == [("$10", "$12"), ("$12", "$10")]
+
+
 def test_another_subject_is_a_new_fact_and_no_change(website, watch):
     website["/"] = html("Acme acquired Widget Labs.")
     watched = watch("$buyer acquired $company")
