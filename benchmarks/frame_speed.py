@@ -88,7 +88,9 @@ def during_swap(wiki: Wiki) -> None:
     counts = sum(results, Counter[str]())
     if steps["blend"] != "changed":
         raise SystemExit("The update swapped nothing.")
-    print(f"During an update and its swap: {counts['answered']:,} answered, {counts['failed']} failed")
+    print(
+        f"During an update and its swap: {counts['answered']:,} answered, {counts['failed']} failed"
+    )
 
 
 def main(data: Path) -> None:

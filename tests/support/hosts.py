@@ -81,7 +81,9 @@ class Frame:
     def visit(self, *paths, session=None, headers=None, **body):
         """The answer to the last of these pages."""
         for path in paths:
-            response = self.post("visit", headers, url=self.website.url(path), session=session, **body)
+            response = self.post(
+                "visit", headers, url=self.website.url(path), session=session, **body
+            )
             assert response.status_code == 200, response.content
             session = response.json()["session"]
         return response.json()

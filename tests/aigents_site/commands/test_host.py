@@ -28,7 +28,9 @@ def test_workers_learn_a_new_host_and_a_killed_update_changes_no_answer(
     headers["Content-Type"] = "application/json"
 
     def api(path, body=None):
-        request = Request(f"{served.url}/api/v1/{path}", body and json.dumps(body).encode(), headers)
+        request = Request(
+            f"{served.url}/api/v1/{path}", body and json.dumps(body).encode(), headers
+        )
         with fetch(request) as response:
             return json.load(response)
 

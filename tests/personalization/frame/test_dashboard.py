@@ -48,7 +48,10 @@ def test_reports_count_what_visitors_did(new_frame, signed_in):
     assert [row[:2] for row in rows("entries")] == [["/", "4"], ["/stars/mars", "2"]]
     assert sorted(row[:2] for row in rows("exits")) == [["/garden/kale", "3"], ["/stars/mars", "3"]]
     assert rows("paths")[0] == ["/ /garden/pea /garden/kale", "3"]
-    assert (rows("days")[0][:2], rows("days")[-1][1:]) == (["2025-03-03", "5"], ["1", "2", "1", "0.5"])
+    assert (rows("days")[0][:2], rows("days")[-1][1:]) == (
+        ["2025-03-03", "5"],
+        ["1", "2", "1", "0.5"],
+    )
     assert ["/garden/kale", "/garden/pea", "0.6", "1.0", "1.666667"] in rows("rules")
     assert [row[1] for row in rows("patterns")] == ["3", "2"]
     assert any("telescope" in row[0] for row in rows("concepts"))
@@ -65,7 +68,11 @@ def test_an_owner_adds_sets_up_and_removes_a_host(signed_in, website):
     page = signed_in.post("/hosts/", {"url": website.url()}, follow=True)
     host = Host.objects.get()
     assert "&lt;script async src=" in page.text
-    form = model_to_dict(host, SETTINGS) | {"quiet_hour": "", "pinned": "/a\r\n\r\nb", "accent": "red"}
+    form = model_to_dict(host, SETTINGS) | {
+        "quiet_hour": "",
+        "pinned": "/a\r\n\r\nb",
+        "accent": "red",
+    }
     assert "Write a colour" in signed_in.post(f"/hosts/{host.pk}/setup/", form).text
     signed_in.post(f"/hosts/{host.pk}/setup/", form | {"accent": "#aa0000"})
     assert Host.objects.values_list("pinned", "accent").get() == (["/a", "/b"], "#aa0000")

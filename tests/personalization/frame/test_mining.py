@@ -136,7 +136,9 @@ def test_the_gradient_is_that_of_the_loss():
         assert change == pytest.approx((slope * nudge).sum(), rel=0.05, abs=2e-6)
 
 
-@pytest.mark.parametrize("texts", [[""], ["", ""], ["word"], ["same"] * 5, ["数据库 索引", "数据库"]])
+@pytest.mark.parametrize(
+    "texts", [[""], ["", ""], ["word"], ["same"] * 5, ["数据库 索引", "数据库"]]
+)
 def test_a_tiny_or_empty_site_is_mined(texts):
     paths = [f"/{n}" for n in range(len(texts))]
     structure = mine_structure(paths, [Outline("", [])] * len(texts))

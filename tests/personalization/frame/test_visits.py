@@ -18,7 +18,13 @@ def subjects(paths):
 
 def test_without_history_links_are_related_by_their_text(frame):
     assert subjects(frame.links("/garden/pea")) == {"garden"}
-    assert frame.visit("/garden/pea")["links"][0]["title"] in "Tomato Bean Onion Leek Kale".split()
+    assert frame.visit("/garden/pea")["links"][0]["title"] in [
+        "Tomato",
+        "Bean",
+        "Onion",
+        "Leek",
+        "Kale",
+    ]
 
 
 def test_visitors_on_different_subjects_get_different_links_on_one_page(frame):
