@@ -86,7 +86,7 @@ function followPointers(picture) {
     } else if (grabbed) {
       grabbed.pinned = true;
       grabbed.x += (x - x0) / picture.view.scale;
-      grabbed.y += (y - y0) / picture.view.scale;
+      grabbed.y += (y - y0) / picture.view.scale / picture.view.stretch;
       picture.pan(0, 0);
     } else picture.pan(x - x0, y - y0);
   });

@@ -28,7 +28,7 @@ function lifetime({ first_seen, last_seen }) {
 export class Picture {
   nodes = new Map();
   edges = new Map();
-  view = { x: 0, y: 0, scale: 1 };
+  view = { x: 0, y: 0, scale: 1, stretch: 1 };
   hiddenKinds = new Set();
   moment = Infinity;
   chosen = null;
@@ -103,10 +103,10 @@ export class Picture {
   }
 
   reveal(node) {
-    const { x, y, scale } = this.view;
+    const { x, y, scale, stretch } = this.view;
     const beyond = (at, size) => at - Math.min(Math.max(at, 20 - size / 2), size / 2 - 20);
     const dx = beyond(node.x * scale + x, this.svg.clientWidth);
-    const dy = beyond(node.y * scale + y, this.svg.clientHeight);
+    const dy = beyond(node.y * scale * stretch + y, this.svg.clientHeight);
     if (dx || dy) this.pan(-dx, -dy);
   }
 
@@ -114,12 +114,12 @@ export class Picture {
     const { clientWidth: width, clientHeight: height } = this.svg;
     if (!width || !this.nodes.size) return;
     if (this.fitting) this.#frame(width, height);
-    const { x, y, scale } = this.view;
+    const { x, y, scale, stretch } = this.view;
     const taken = [];
     const shown = this.shown.sort((a, b) => b.rank - a.rank);
     for (const node of shown) {
       node.left = node.x * scale + x + width / 2;
-      node.top = node.y * scale + y + height / 2;
+      node.top = node.y * scale * stretch + y + height / 2;
       node.element.setAttribute("transform", `translate(${node.left} ${node.top})`);
       taken.push([node.left, node.top - 1, 5]);
     }
@@ -148,8 +148,9 @@ export class Picture {
       const least = Math.min(...places), most = Math.max(...places);
       return { size: most - least || 1, middle: (least + most) / 2 };
     });
-    const scale = Math.min((width * 0.84) / across.size, (height - 70) / down.size, 2);
-    this.view = { scale, x: -across.middle * scale, y: -down.middle * scale - 6 };
+    const scale = Math.min((width * 0.84) / across.size, 2);
+    const upright = Math.min((height - 70) / down.size, 2);
+    this.view = { scale, stretch: upright / scale, x: -across.middle * scale, y: -down.middle * upright - 6 };
   }
 
   /* Cools the layout: out of sight for up to so many milliseconds, then frame by frame. */

@@ -110,7 +110,7 @@ class _ErrorsInJson(BaseContentNegotiation):
 
 
 class GraphMl(APIView):
-    content_negotiation_class = _ErrorsInJson  # type: ignore[assignment]
+    content_negotiation_class = _ErrorsInJson
 
     @extend_schema(
         summary="Get a part of your graph as GraphML",

@@ -53,8 +53,9 @@ class Links:
         yield from (edge.source for edge in self._edges(incoming, ends))
 
     def among(self, keys: Keys) -> Iterator[Edge]:
-        ends = self._ends([self._traces.filter(page__in=keys["page"])])
-        return self._edges(PageLink.objects.filter(page__in=keys["page"]), ends)
+        ids = [int(key) for key in keys["page"]]
+        ends = self._ends([self._traces.filter(page__in=ids)])
+        return self._edges(PageLink.objects.filter(page__in=ids), ends)
 
     @cached_property
     def _moves(self) -> dict[int, int]:

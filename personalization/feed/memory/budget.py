@@ -129,8 +129,12 @@ def _check(size: int | None) -> None:
 
 
 def _too_small(size: int, budget: int) -> str:
+    from personalization.feed.memory.usage import usage
+
+    kept = "Long-term memory alone exceeds"
+    if usage().size_of("long") <= budget:
+        kept = "Long-term memory, what crawling needs and the day’s unread news together exceed"
     return (
-        f"Long-term memory alone exceeds the budget of {format_size(budget)}: {format_size(size)} "
-        "is left, with what crawling needs and the day’s unread news, and none of it is "
-        "forgotten. Raise the budget, or remove sites."
+        f"{kept} the budget of {format_size(budget)}. All that may go is forgotten, and "
+        f"{format_size(size)} is left. Raise the budget, or remove sites."
     )
