@@ -1,0 +1,36 @@
+"""`aigents export`: the user's data, on standard output or in a file."""
+
+import argparse
+import os
+import sys
+
+from aigents_site import terminal
+from search.errors import WorkFailedError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=["json", "csv", "opml"], default="json")
+    parser.add_argument("--output", metavar="FILE", help="write this file, which only you can read")
+    parser.add_argument("--json", action="store_true", help=argparse.SUPPRESS)
+    terminal.add_user_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from aigents_site.accounts.users import user_named
+    from personalization.feed.imports.exporting import FORMATS, as_file
+
+    user = user_named(args.user)
+    if args.output:
+        try:
+            with open(args.output, "w", encoding="utf-8", newline="", opener=_private) as file:
+                file.writelines(as_file(user, args.format))
+        except OSError as error:
+            raise WorkFailedError(f"Cannot write {args.output}: {error.strerror}.") from None
+    elif sys.stdout.isatty():
+        terminal.show("".join(FORMATS[args.format].write(user)).rstrip())
+    else:
+        sys.stdout.writelines(FORMATS[args.format].write(user))
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

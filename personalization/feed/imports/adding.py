@@ -1,0 +1,92 @@
+"""Adding sites and topics by the thousand. Their stored pages are tried once, at the end."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from crawling.models import Schedule, Site
+from crawling.profiles import is_profile_feed
+from personalization.feed.imports.haul import Report, SiteRow
+from search.errors import BadInputError
+from search.models import Page, Source, Topic
+from search.news.audience import named_patterns
+from search.news.catching_up import catch_up, mark_behind
+from search.patterns import compile_pattern
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+
+def add_rows(user: "User", rows: Sequence[SiteRow], report: Report) -> None:
+    """A site that the user has keeps its settings, and gains the row's topic."""
+    wanted: dict[str, dict[str, Any]] = {}
+    for row in rows:
+        if row.url in wanted and not row.topic:
+            report.skips.add("listed twice", f"{row.place}: {row.url}")
+        depth = 0 if row.depth is None and is_profile_feed(row.url) else row.depth
+        wanted.setdefault(row.url, {"name": row.name, "depth": depth})
+    with transaction.atomic():
+        ids, created = ensure_sites(user, wanted, report)
+        with_topic = [row for row in rows if row.topic]
+        _add_topics(user, with_topic, ids, report)
+        behind = start(user, {site.pk for site in created} | {ids[row.url] for row in with_topic})
+    catch_up(behind)
+
+
+def ensure_sites(
+    user: "User", wanted: Mapping[str, Mapping[str, Any]], report: Report
+) -> tuple[dict[str, int], list[Site]]:
+    """The id of the user's site for each address, and the sites made, with their valid fields."""
+    ids = dict(Site.objects.filter(user=user, reports_news=True).values_list("source__url", "pk"))
+    missing = [url for url in wanted if url not in ids]
+    Source.objects.bulk_create([Source(url=url) for url in missing], ignore_conflicts=True)
+    sources = dict(Source.objects.filter(url__in=missing, owner=None).values_list("url", "pk"))
+    schedules = [Schedule(source_id=pk) for pk in sources.values()]
+    Schedule.objects.bulk_create(schedules, ignore_conflicts=True)
+    Schedule.objects.filter(pk__in=sources.values()).update(due_at=timezone.now(), full_wanted=True)
+    created = [Site.objects.create(user=user, source_id=sources[u], **wanted[u]) for u in missing]
+    report.added["sites"] += len(created)
+    report.already_had["sites"] += len(wanted) - len(created)
+    return ids | {url: site.pk for url, site in zip(missing, created, strict=True)}, created
+
+
+def limit_to(topic: Topic, site_ids: Iterable[int]) -> None:
+    if not topic.everywhere:
+        topic.subscriptions.add(*site_ids)
+
+
+def start(user: "User", site_ids: set[int] | None = None) -> list[int]:
+    """Mark the sites, or all of the user's, that have pages for `catch_up` to try."""
+    stored = Page.objects.filter(source=OuterRef("source"))
+    running = Schedule.objects.filter(source=OuterRef("source"), crawl__isnull=False)
+    sites = user.subscriptions.filter(Exists(stored) | Exists(running), reports_news=True)
+    return mark_behind(site for site in sites if site_ids is None or site.pk in site_ids)
+
+
+def _add_topics(
+    user: "User", rows: Sequence[SiteRow], site_ids: Mapping[str, int], report: Report
+) -> None:
+    topics = list(user.topics.all())
+    named = named_patterns(topics)
+    by_meaning = {compile_pattern(t.pattern, t.domains, named).fingerprint: t for t in topics}
+    by_text = {topic.pattern: topic for topic in topics}
+    reach: dict[Topic, set[int]] = defaultdict(set)
+    for row in rows:
+        if row.topic not in by_text:
+            try:
+                meaning = compile_pattern(row.topic, {}, named).fingerprint
+            except BadInputError as error:
+                report.skips.add("a topic that is no valid pattern", f"{row.place}: {error}")
+                continue
+            if meaning not in by_meaning:
+                by_meaning[meaning] = user.topics.create(pattern=row.topic, everywhere=False)
+            by_text[row.topic] = by_meaning[meaning]
+        reach[by_text[row.topic]].add(site_ids[row.url])
+    had = set(topics)
+    for topic, ids in reach.items():
+        report.count("topics", is_new=topic not in had)
+        limit_to(topic, ids)

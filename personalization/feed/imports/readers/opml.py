@@ -1,0 +1,20 @@
+"""OPML: every outline with an address is a site, whatever its type and however deep it lies."""
+
+from personalization.feed.imports.haul import Haul, SiteRow
+from personalization.feed.imports.readers.given import Given
+from personalization.feed.imports.readers.tags import tags_named
+from search.errors import BadInputError
+
+
+def read(given: Given) -> Haul:
+    haul = Haul()
+    for attributes, _, line in tags_named("outline", given.text):
+        url = next(filter(None, map(attributes.get, ("xmlurl", "url", "htmlurl"))), "")
+        name = attributes.get("title") or attributes.get("text", "")
+        if url:
+            haul.add_site(SiteRow(url, "" if name == url else name, place=f"Line {line}"))
+        elif "xmlurl" in attributes or attributes.get("type", "").lower() in ("rss", "atom"):
+            haul.skips.add("no address", f"Line {line}: {name}")
+    if not haul.sites and not haul.skips.counts:
+        raise BadInputError("It is OPML, but no outline in it has an address (xmlUrl).")
+    return haul

@@ -1,0 +1,206 @@
+"""Takes our JSON export back in, all or nothing. What the user already has is left as it is."""
+
+import json
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from django.db import transaction
+from rest_framework.exceptions import ValidationError
+
+from crawling.sites import update_site
+from personalization.feed.imports.adding import ensure_sites, limit_to, start
+from personalization.feed.imports.entries import SECTIONS, SITE_SETTINGS, VERSION
+from personalization.feed.imports.haul import MOST_SITES, Report
+from personalization.feed.imports.profiling import add_interests
+from personalization.feed.imports.readers.table import EXPORT_MARK
+from personalization.feed.models import Feedback, ReadMark
+from search.errors import BadInputError
+from search.hashing import hash_of
+from search.index.writing import index_findings
+from search.models import Fact, Finding, SpecialistTerm, Topic
+from search.news.catching_up import catch_up
+from search.patterns import UnknownTopicError
+from search.topics import save_topic
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
+
+Entry = dict[str, Any]
+_BATCH = 1000
+
+
+def restore(user: "User", export: Mapping[str, Any], report: Report) -> None:
+    if export[EXPORT_MARK] != VERSION:
+        raise BadInputError("It was exported by a newer Aigents. Upgrade this one first.")
+    valid = {name: list(_valid(export, name, report)) for name in SECTIONS}
+    if not any(valid.values()):
+        causes = [example for each in report.skips.examples.values() for example in each]
+        raise BadInputError(f"It is an export with no usable entry. {''.join(causes[:1])}".strip())
+    if len(valid["sites"]) > MOST_SITES:
+        raise BadInputError(f"It has more than {MOST_SITES:,} sites.")
+    with transaction.atomic():
+        _Restoration(user, report).run(valid)
+        behind = start(user) if +report.added else []
+    catch_up(behind)
+
+
+def _valid(export: Mapping[str, Any], section: str, report: Report) -> Iterator[Entry]:
+    if not isinstance(listed := export.get(section, []), list):
+        raise BadInputError(f'Its "{section}" is not a list.')
+    serializer = SECTIONS[section]()
+    for number, entry in enumerate(listed, 1):
+        try:
+            yield serializer.run_validation(entry)
+        except ValidationError as error:
+            fields = ", ".join(error.detail) if isinstance(error.detail, dict) else "all"
+            report.skips.add("a damaged entry", f"{section}, entry {number}: check {fields}.")
+        except (BadInputError, OverflowError) as error:
+            report.skips.add("a damaged entry", f"{section}, entry {number}: {error}")
+
+
+class _Restoration:
+    def __init__(self, user: "User", report: Report) -> None:
+        self.user, self.report = user, report
+        self.sites: dict[int, int] = {}  # by their ids in the file, as are the next two
+        self.topics: dict[int, Topic] = {}
+        self.keys: dict[int, int] = {}
+
+    def run(self, valid: Mapping[str, list[Entry]]) -> None:
+        wanted = {entry["url"]: entry for entry in valid["sites"]}
+        reach = ("name", "depth", "whole_site", "created_at")
+        fields = {url: _some(entry, reach) for url, entry in wanted.items()}
+        ids, created = ensure_sites(self.user, fields, self.report)
+        self.sites = {entry["id"]: ids[entry["url"]] for entry in valid["sites"]}
+        self._add_topics(valid["topics"])
+        self._add_facts(valid["facts"])
+        self._add_findings(valid["findings"])
+        self._add_preferences(valid)
+        entry_of = {ids[url]: entry for url, entry in wanted.items()}
+        for site in created:
+            entry = entry_of[site.pk]
+            if entry["source"]["private"]:
+                entry["paused"] = True
+                self.report.skips.add("credentials, so the site is paused", entry["url"])
+            settings = _some(entry, SITE_SETTINGS)
+            if any(getattr(site, name) != value for name, value in settings.items()):
+                update_site(site, **settings)
+
+    def _add_topics(self, entries: list[Entry]) -> None:
+        """A topic that names another waits until that one is there."""
+        had = list(self.user.topics.all())
+        known = {_meaning(t.name, t.pattern, t.domains): t for t in had} | {t.key: t for t in had}
+        waiting, stalled = deque(entries), 0
+        while waiting:
+            entry = waiting.popleft()
+            meaning = _meaning(entry["name"], entry["pattern"], entry["domains"])
+            existing = known.get(entry["key"]) or known.get(meaning)
+            try:
+                topic = existing or self._new_topic(entry)
+            except BadInputError as error:
+                if isinstance(error, UnknownTopicError) and stalled < len(waiting):
+                    waiting.append(entry)
+                    stalled += 1
+                else:
+                    self.report.skips.add("a topic that cannot be saved", str(error))
+                continue
+            stalled = 0
+            self.report.count("topics", is_new=existing is None)
+            self.topics[entry["id"]], self.keys[entry["id"]] = topic, entry["key"]
+            limit_to(topic, (self.sites[pk] for pk in entry["sites"] if pk in self.sites))
+
+    def _new_topic(self, entry: Entry) -> Topic:
+        """Saved for no site at first, so that nothing is found before the facts are back."""
+        fields = _some(entry, ("domains", "name", "public"))
+        topic = save_topic(self.user, entry["pattern"], sites=[], **fields)
+        topic.key, topic.everywhere = entry["key"], entry["everywhere"]
+        topic.created_at = entry["created_at"]
+        topic.save()
+        return topic
+
+    def _add_facts(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            if entry["site_id"] in self.sites:
+                site, later = self.sites[entry["site_id"]], dict(entry["replaced"])
+                facts = [
+                    Fact(subscription_id=site, key=key, replaced_by=later.get(key))
+                    for key in entry["keys"]
+                ]
+                Fact.objects.bulk_create(facts, ignore_conflicts=True)
+
+    def _add_findings(self, entries: list[Entry]) -> None:
+        had: dict[int, deque[int]] = defaultdict(deque)
+        for each in self.user.findings.order_by("pk").iterator():
+            had[_identity(each)].append(each.pk)
+        for at in range(0, len(entries), _BATCH):
+            pairs = [(self._finding(entry), entry) for entry in entries[at : at + _BATCH]]
+            usable = [(finding, entry) for finding, entry in pairs if finding]
+            for finding, _ in usable:
+                same = had.get(_identity(finding))
+                finding.pk = same.popleft() if same else None
+                self.report.count("findings", is_new=finding.pk is None)
+            new = Finding.objects.bulk_create([each for each, _ in usable if each.pk is None])
+            index_findings(new)
+            self._add_clicks({finding.pk: entry for finding, entry in usable})
+            self._remember(new)
+
+    def _finding(self, entry: Entry) -> Finding | None:
+        site, topic = self.sites.get(entry["site_id"]), self.topics.get(entry.get("topic_id", 0))
+        if site is None or ("topic_id" in entry and topic is None):
+            self.report.skips.add("a finding from a folder, or of a skipped site or topic")
+            return None
+        others = {"site_id", "topic_id", "feedback", "feedback_at", "read_at"}
+        fields = {name: value for name, value in entry.items() if name not in others}
+        if topic:
+            # An equal topic that the user made here has a key of its own.
+            fields["fact"] ^= self.keys[entry["topic_id"]] ^ topic.key
+        return Finding(user=self.user, subscription_id=site, topic=topic, **fields)
+
+    def _remember(self, findings: list[Finding]) -> None:
+        facts = [Fact(subscription_id=f.subscription_id, key=f.fact) for f in findings if f.topic]
+        Fact.objects.bulk_create(facts, ignore_conflicts=True)
+
+    def _add_clicks(self, entries: dict[int, Entry]) -> None:
+        judged = set(
+            self.user.feedback.filter(finding__in=entries).values_list("finding", flat=True)
+        )
+        feedback, marks = [], []
+        for pk, entry in entries.items():
+            own = {"user": self.user, "finding_id": pk}
+            if value := entry["feedback"]:
+                self.report.count(
+                    "checkmarks" if value > 0 else "removals", is_new=pk not in judged
+                )
+                at = entry.get("feedback_at", entry["found_at"])
+                feedback.append(Feedback(**own, value=value, given_at=at))
+            if "read_at" in entry:
+                marks.append(ReadMark(**own, read_at=entry["read_at"]))
+        Feedback.objects.bulk_create(feedback, ignore_conflicts=True)
+        ReadMark.objects.bulk_create(marks, ignore_conflicts=True)
+
+    def _add_preferences(self, valid: Mapping[str, list[Entry]]) -> None:
+        for entry in valid["suggestions"]:
+            same = self.user.suggestions.filter(**_some(entry, ("kind", "value")))
+            self.report.count("answered suggestions", is_new=not (had := same.exists()))
+            if had:
+                same.filter(state="open").update(state=entry.get("state", "open"))
+            else:
+                self.user.suggestions.create(**entry)
+        for entry in valid["terms"]:
+            is_new = SpecialistTerm.objects.get_or_create(user=self.user, **entry)[1]
+            self.report.count("specialist terms", is_new=is_new)
+        interests = [(entry["text"], entry["weight"]) for entry in valid["interests"]]
+        add_interests(self.user, interests, self.report)
+
+
+def _some(entry: Entry, names: Sequence[str]) -> Entry:
+    return {name: entry[name] for name in names if name in entry}
+
+
+def _meaning(name: str, pattern: str, domains: Mapping[str, str]) -> object:
+    return name, pattern, frozenset(domains.items())
+
+
+def _identity(finding: Finding) -> int:
+    values = json.dumps(finding.vars, sort_keys=True)
+    return hash_of(finding.subscription_id, finding.topic_id, finding.url, finding.text, values)

@@ -1,0 +1,211 @@
+import io
+import json
+import sqlite3
+import tarfile
+import zipfile
+from contextlib import closing, suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from personalization.feed.imports.privacy import public_address
+from personalization.feed.imports.readers import mastodon
+from personalization.feed.imports.readers.table import read_file
+from search.errors import BadInputError
+
+A, B = "https://a.example/", "https://b.example/x?a=1,2"
+CLEAN = f'url,name,topic,depth\n{A},Café,"{{a, b}}",2\n"{B}",,,\n'
+PUBLIC = ["https://www.w3.org/ns/activitystreams#Public"]
+POST = '<p>Rye</p><p>bread <a class="mention">@bob</a> <a href="https://a.example/p?x=1">here</a>'
+ARCHIVE = {
+    "outbox.json": {
+        "orderedItems": [
+            {"type": "Create", "to": PUBLIC, "object": {"content": POST}},
+            {"type": "Create", "to": ["https://m.example/users/x"], "object": {"content": "Psst"}},
+        ]
+    },
+    "likes.json": {"orderedItems": ["https://m.example/users/bob/statuses/1"]},
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        path = tmp_path / "file"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_file(path)[1]
+
+    return read
+
+
+def rows(haul):
+    return [row[:4] for row in haul.sites]
+
+
+def zipped(files):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, json.dumps(content))
+    return buffer.getvalue()
+
+
+def tarred(files):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as archive:
+        for name, content in files.items():
+            member, body = tarfile.TarInfo(f"./{name}"), json.dumps(content).encode()
+            member.size = len(body)
+            archive.addfile(member, io.BytesIO(body))
+    return buffer.getvalue()
+
+
+def test_opml_as_really_exported(read):
+    deep = '<outline text="News">' * 2000
+    haul = read(f"""
+        <?xml version="1.0"?><opml><body>{deep}
+        <outline text="Q&A <b> &amp; more" xmlUrl="{A}?x=1&copy=2&amp;y=3"/>
+        {"</outline>" * 2000}
+        <outline text="News"><OUTLINE XMLURL='{A}2' htmlUrl="{A}">
+        <outline text="A 5" disk" type="rss" xmlUrl="feed://a.example/3" /></outline>
+        <!-- <outline xmlUrl="{A}old"/> -->
+        <outline type="rss" text="Lost"/><outline xmlUrl="file:///x"/>""")
+    assert [row[:2] for row in haul.sites] == [
+        (f"{A}?x=1&copy=2&y=3", "Q&A <b> & more"),
+        (f"{A}2", ""),
+        (f"{A}3", "A 5"),
+    ]
+    assert haul.skips.counts == {"no address": 1, "not a web address": 1}
+
+
+def test_entities_of_an_opml_file_are_not_expanded(read):
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(20))
+    haul = read(f'<!DOCTYPE opml [{entities}]><opml><outline text="&e20;" xmlUrl="{A}"/></opml>')
+    assert rows(haul) == [(A, "&e20;", None, "")]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        f"\ufeffMy sites;;;\r\n;;;\r\nURL;Name;Topic;Depth\r\n"
+        f"{A};Café;{{a, b}};2,0\r\n;;;\r\n{B};;;\r\n",
+        f"Depth\tTitle\tTopic\tWebsite\r2\tCafé\t{{a, b}}\t a.example \r\t\t\t{B}".encode("utf-16"),
+        f"sep=|\nlink|name|topic|depth\n{A}|Café|{{a, b}}|2\n{B}\n".encode("cp1252"),
+        CLEAN + "url,name,topic,depth\n",
+    ],
+)
+def test_csv_as_spreadsheets_save_it(read, saved):
+    assert rows(read(saved)) == rows(read(CLEAN)) == [(A, "Café", 2, "{a, b}"), (B, "", None, "")]
+    assert not read(saved).skips.counts
+
+
+def test_plain_list_of_addresses_and_handles(read):
+    haul = read(f"# mine\na.example\n\n{B}\n@ada@m.example\nnot this\n")
+    assert [row.url for row in haul.sites] == [A, B, "https://m.example/@ada.rss"]
+    assert haul.skips.examples["not a web address"][0].startswith("Line 6")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("\n", "empty"),
+        ("url,name\n", "no web address"),
+        (f"url,depth\n{A},deep\n", "Line 2: deep"),
+        (f'url,name\n{A},"open\n{A}2,x\n{A}3,y\n', "Line 2 .* quotation mark"),
+        ('<opml><body><outline text="Folder"/></body></opml>', "no outline in it has an address"),
+        ('<?xml version="1.0"?><rss/>', "a feed, not a list"),
+        ("<html><p>Hello", "neither OPML"),
+        ('{"a": 1}', "It is JSON"),
+        ('{"a": ', "broken at line 1"),
+        ('{"a":' * 100_000, "nested too deeply"),
+        ('<DT><A HREF="javascript:go()">Go</A>', "not a web page"),
+        (b"SQLite format 3\0" + b"x" * 200, "cannot be read"),
+        (zipped({"xl/workbook.xml": ""}), "save it as CSV"),
+        (tarred(ARCHIVE)[:60], "damaged"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_file_with_nothing_usable_names_the_cause(read, content, cause):
+    with pytest.raises(BadInputError, match=cause):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f'<!DOCTYPE NETSCAPE-Bookmark-file-1><DL><p><DT><A HREF="{B}">R&amp;D</A><DD>note',
+        json.dumps({"roots": {"bar": {"children": [{"name": "R&D", "url": B}]}}}),
+        json.dumps({"children": [{"children": [{"title": "R&D", "uri": B}, {"uri": "place:x"}]}]}),
+    ],
+)
+def test_bookmarks_lose_their_query(read, content):
+    assert read(content).traces == [("https://b.example/x", "R&D", 1)]
+
+
+@pytest.mark.parametrize(
+    ("table", "time", "journal"),
+    [("urls", "last_visit_time", "DELETE"), ("moz_places", "last_visit_date", "WAL")],
+)
+def test_history_that_the_browser_holds_locked(tmp_path, table, time, journal):
+    with closing(sqlite3.connect(tmp_path / "db")) as browser:
+        browser.executescript(f"""
+            PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode={journal};
+            CREATE TABLE {table} (url, title, visit_count, hidden, {time});
+            INSERT INTO {table} VALUES ('{A}', 'Rye', 3, 0, 1), ('{A}ad', 'Frame', 1, 1, 2),
+                ('{A}login', 'Sign in', 9, 0, 3);""")
+        haul = read_file(tmp_path / "db")[1]
+    assert haul.traces == [(A, "Rye", 3)]
+    assert haul.skips.counts.total() == 1
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "http://192.168.1.1/",
+        "http://nas.local/",
+        "https://mail.work.example/u/0",
+        "https://ada:secret@a.example/",
+        "https://a.example/account/orders",
+        "https://a.example/?q=rash",
+        "https://a.example/doc?access_token=1",
+    ],
+)
+def test_private_looking_address_is_dropped(url):
+    assert public_address(url) == ""
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_mastodon_archive_gives_public_posts_and_liked_authors(read, pack):
+    haul = read(pack(ARCHIVE))
+    assert [trace[:2] for trace in haul.traces] == [
+        ("", "Rye bread here"),
+        (f"{A}p", ""),
+        ("https://m.example/@bob.rss", ""),
+    ]
+    assert read(json.dumps(ARCHIVE["likes.json"])).traces == haul.traces[-1:]
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_archive_is_unpacked_no_further_than_the_limit(read, pack, monkeypatch):
+    monkeypatch.setattr(mastodon, "MOST_JSON_BYTES", 1000)
+    with pytest.raises(BadInputError, match=r"outbox\.json is larger"):
+        read(pack({"outbox.json": " " * 10**6}))
+
+
+PIECES = [
+    *'",;\t\n\r\0<>={}[]:',
+    A,
+    "url",
+    "sep=",
+    "<outline xmlUrl=",
+    "<dt><a href=",
+    '"children"',
+]
+
+
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=15))
+def test_any_text_is_read_or_refused(read, pieces):
+    with suppress(BadInputError):
+        haul = read("".join(pieces))
+        assert haul.sites or haul.traces
