@@ -34,6 +34,13 @@ class Image(NamedTuple):
     block: int = -1  # as in Link; -1 also for an image that stands for the whole page
 
 
+class Heading(NamedTuple):
+    """What the blocks from this one on stood under, in a page of which only parts are kept."""
+
+    block: int  # -1 for the page's first heading
+    text: str
+
+
 class Entry(NamedTuple):
     """A feed's item. Its title and text are `blocks[start:end]`, the title first."""
 
@@ -57,6 +64,7 @@ class Document:
     entries: tuple[Entry, ...] = ()
     canonical: str = ""
     has_form: bool = False
+    headings: tuple[Heading, ...] = ()
 
     @property
     def text(self) -> str:

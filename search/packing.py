@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
-from search.documents import Block, Document, Entry, Image, Link
+from search.documents import Block, Document, Entry, Heading, Image, Link
 
 Blob = bytes | memoryview
 
@@ -23,6 +23,7 @@ def pack_content(document: Document) -> bytes:
             "images": document.images,
             "entries": document.entries,
             "has_form": document.has_form,
+            "headings": document.headings,
         }
     )
 
@@ -48,6 +49,7 @@ def unpack_document(content: Blob, links: Blob = b"") -> Document:
         images=tuple(Image(*row) for row in fields["images"]),
         entries=tuple(Entry(*row) for row in fields["entries"]),
         has_form=fields["has_form"],
+        headings=tuple(Heading(*row) for row in fields.get("headings", ())),
     )
 
 

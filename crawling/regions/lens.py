@@ -9,11 +9,12 @@ from django.utils import timezone
 from crawling.crawler.scope import Scope
 from crawling.models import Schedule
 from crawling.net.messages import Response
+from crawling.regions.excerpts import excerpt
 from crawling.regions.models import Region, Role, Sighting, covers
 from crawling.translators import TranslationError, translate
 from crawling.translators.errors import UnreadableError
 from crawling.translators.table import read_embedded_html
-from search.documents import Block, Document, Link
+from search.documents import Document, Link
 from search.errors import BadInputError
 from search.models import Source
 
@@ -111,9 +112,7 @@ def _document(
     if narrowed["markup"] is not None:
         document = replace(read_embedded_html(narrowed["markup"], url), title=whole.title)
     if any(region.role == Role.WATCH for region in regions):
-        # What a user points at is content, even in a sidebar.
-        blocks = [block._replace(chrome=False) for block in document.blocks]
-        document = replace(document, blocks=(*blocks, *map(Block, narrowed["values"])))
+        document = excerpt(document, narrowed["values"])
     if narrowed["links"] is not None:
         wanted = set(narrowed["links"])
         kept = [k for k in document.links if k.url in wanted or k.rel in ("frame", "refresh")]

@@ -6,13 +6,11 @@ from typing import TypedDict
 from bs4 import Tag
 
 from crawling.net.urls import normalise
+from crawling.regions.excerpts import HEADING_END, HEADING_START
 from crawling.regions.paths import compile_path
 from crawling.regions.records import Record, records_of
-from crawling.regions.tree import Hit, Tree, lineage
-from crawling.translators.html.roles import NOT_TEXT
-
-# By these the translator takes an element for an advert, or for hidden.
-_TELLING = ("class", "id", "hidden", "style", "role")
+from crawling.regions.tree import Hit, Tree, children_of, lineage
+from crawling.translators.html.roles import HEADINGS, NOT_TEXT, role_of
 
 
 class Rule(TypedDict):
@@ -83,21 +81,41 @@ def _keep_only(tree: Tree, elements: Sequence[Tag]) -> None:
     body, kept = tree.soup.body, _outermost(elements)
     if body is None or any(each.name in ("body", "html", "[document]") for each in kept):
         return
-    around = {id(each): each for element in kept for each in element.parents} | {id(body): body}
-    around = {key: each for key, each in around.items() if each.name not in ("html", "[document]")}
-    chosen = {id(element) for element in kept}
-    for element in [*around.values(), *kept]:
-        for name in _TELLING:
-            if name in element.attrs:
-                del tree.node_of(element).attrs[name]
+    holding = _with_ancestors(kept)
+    for element in holding.values():
+        _reveal(tree, element)
+    headings = [each for each in body.find_all(HEADINGS) if id(each) not in holding]
+    shown = {id(each): each for each in _outermost([*kept, *headings])}
+    for heading in (each for each in headings if id(each) in shown):
+        if first := tree.node_of(heading).first_child:
+            first.insert_before(HEADING_START)
+            tree.node_of(heading).insert_child(HEADING_END)
+    around = _with_ancestors([body, *shown.values()])
     for element in around.values():
+        if id(element) in shown:
+            continue
         for node in list(tree.node_of(element).iter(include_text=True)):
             if node.is_text_node:
                 node.replace_with(" ")
-        for child in element.find_all(True, recursive=False):
-            if id(child) not in around and id(child) not in chosen:
+        for child in children_of(element):
+            if id(child) not in around:
                 tree.node_of(child).attrs["hidden"] = "hidden"
                 tree.node_of(child).insert_after(" ")
+
+
+def _with_ancestors(elements: Iterable[Tag]) -> dict[int, Tag]:
+    """By `id`, up to the body."""
+    chain = (each for element in elements for each in lineage(element))
+    return {id(each): each for each in chain if each.name not in ("html", "[document]")}
+
+
+def _reveal(tree: Tree, element: Tag) -> None:
+    """What a user points at is read, even if it is folded away or passes for an advert."""
+    node = tree.node_of(element)
+    if role_of(node.attributes) in ("hidden", "advert"):
+        for name in list(node.attributes):
+            if name != "href":
+                del node.attrs[name]
 
 
 def _remove(tree: Tree, element: Tag) -> None:

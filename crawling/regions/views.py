@@ -1,6 +1,7 @@
 """A site's regions: their list, their editor with its preview, and their records."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, cast
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -141,6 +142,6 @@ def _trial(site: Site, address: str, form: RegionForm) -> dict[str, Any]:
 
 
 def _section(table: concepts.Table, size: int, number: str | None) -> dict[str, Any]:
-    page = Paginator[concepts.Row](table, size).get_page(number)  # type: ignore[arg-type]
+    page = Paginator(cast("Sequence[concepts.Row]", table), size).get_page(number)
     rows = [(row, [row.values.get(name, "") for name in table.columns]) for row in page]
     return {"table": table, "page": page, "rows": rows}

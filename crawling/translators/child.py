@@ -21,9 +21,9 @@ from typing import Any
 from crawling.translators import limits
 from crawling.translators.errors import UnreadableError
 from crawling.translators.table import read_here
-from search.documents import Block, Document, Entry, Image, Link
+from search.documents import Block, Document, Entry, Heading, Image, Link
 
-_ROWS = {"blocks": Block, "links": Link, "images": Image, "entries": Entry}
+_ROWS = {"blocks": Block, "links": Link, "images": Image, "entries": Entry, "headings": Heading}
 # The current folder stays off the path, where a stray search.py would shadow our package.
 _START = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import main; main()"
 

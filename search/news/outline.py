@@ -12,9 +12,13 @@ class Outline:
 
     @property
     def first_heading(self) -> str:
+        if self.document.headings:
+            return self.document.headings[0].text
         return self.document.blocks[self._headings[0]].text if self._headings else ""
 
     def heading_above(self, block: int) -> str:
+        if noted := self.document.headings:
+            return noted[bisect_right(noted, block, key=lambda each: each.block) - 1].text
         at = bisect_left(self._headings, block)
         return self.document.blocks[self._headings[at - 1]].text if at else ""
 

@@ -64,7 +64,8 @@ def read_list(text: str) -> TermList:
     visible = re.sub("[\0\u200b-\u200f\u2060\ufeff]", "", text)
     lines = [line for line in visible.splitlines() if line.strip()[:1] not in ("", "#")]
     column = _column(lines)
-    terms, skipped = {}, []
+    terms: dict[str, None] = {}
+    skipped = []
     for line in lines if column is None else column:
         for piece in _BETWEEN.split(_ASIDE.sub(" ", unicodedata.normalize("NFKC", line))):
             if _CHINESE.search(term := _DECORATION.sub("", piece)):

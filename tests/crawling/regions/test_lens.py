@@ -35,6 +35,23 @@ def test_only_the_watched_region_is_news_even_in_a_sidebar(website, watch):
     assert watched.texts() == ["Price: $12"]
 
 
+def test_watched_values_stay_under_their_headings_which_are_not_watched(website, watch):
+    def cards(lamp, desk, sale=""):
+        card = "<div><div><h2><a href=/x>{}</a></h2>Fine.</div><b class=cost>{}</b></div>".format
+        return html(f"<h1>Shop</h1>{card('Lamp', lamp)}{card('Desk', desk)}<h2>{sale}</h2>")
+
+    website["/"] = cards("$10", "$10")
+    watched = watch("$money")
+    assert len(watched.crawl()) == 2
+    save_region(watched.site, role="watch", path=".cost")
+    assert watched.texts() == []
+    assert stored(watched).text == "$10\n$10"
+    assert {link.text for link in stored(watched).links} == {"Lamp", "Desk"}
+    website["/"] = cards("$10", "$12", sale="All for $1")
+    [news] = watched.crawl()
+    assert (news.heading, news.previous_text, news.text) == ("Desk", "$10", "$12")
+
+
 def test_an_attribute_can_be_watched(website, watch):
     website["/"] = html("<p>Lamp</p>", head="<meta name=price content='Now $10'>")
     watched = watch("$money")
