@@ -169,7 +169,7 @@ class DefaultRuleView(APIView):
         _topic(request, id)
         book = Rulebook(_user(request))
         rule = book.rule(id)
-        shown = {name: getattr(rule, name) for name in FIELDS}
+        shown: Any = {name: getattr(rule, name) for name in FIELDS}
         shown |= {"muted_channels": sorted(book.muted(id)), "is_default": rule.topic_id is None}
         return Response(AlertRuleSerializer(shown).data)
 

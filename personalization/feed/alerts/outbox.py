@@ -67,8 +67,8 @@ def pack(channel: Channel) -> None:
             kinds[Alert.Kind.DIGEST].append(finding_id)
         else:
             kinds[Alert.Kind.FIRST if initial else Alert.Kind.NEWS].append(finding_id)
-    for topic_id, opens_at in quiet.items():
-        mine.filter(finding__topic=topic_id).update(due_at=opens_at)
+    for quiet_topic, opens_at in quiet.items():
+        mine.filter(finding__topic=quiet_topic).update(due_at=opens_at)
     for kind, ids in kinds.items():
         # Scoring can take seconds, so it stays outside the transaction.
         wanted = _wanted(channel.user, {pk: book.rule(topics[pk]).least_relevance for pk in ids})

@@ -1,9 +1,11 @@
 """The protocol's addresses."""
 
+from collections.abc import Callable
+
 from django.urls import path, re_path
 
 from personalization.feed.syndication.greader import marking, reading, subscriptions
-from personalization.feed.syndication.greader.calls import Call, client_login, endpoint
+from personalization.feed.syndication.greader.calls import Answer, Call, client_login, endpoint
 
 
 def user_info(call: Call) -> dict[str, str]:
@@ -11,7 +13,7 @@ def user_info(call: Call) -> dict[str, str]:
     return {"userId": number, "userProfileId": number, "userName": name, "userEmail": name}
 
 
-_READS = {
+_READS: dict[str, Callable[..., Answer]] = {
     "token": lambda call: call.key,
     "user-info": user_info,
     "tag/list": subscriptions.tag_list,
