@@ -54,9 +54,7 @@ def main() -> None:
         leads = above(coverage.leads, threshold)
         reached = set().union(*({lead.url, *links[lead.url]} for lead in leads))
         stated = sum(lead.covers for lead in leads)
-        print(
-            f"φ = {threshold}: {len(leads)} leads cover {stated:,}; by the files {len(reached):,}"
-        )
+        print(f"φ = {threshold}: {len(leads)} leads cover {stated:,}; in files {len(reached):,}")
 
 
 if __name__ == "__main__":
