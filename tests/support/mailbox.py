@@ -3,6 +3,7 @@
 import socket
 from email import message_from_bytes, policy
 
+import pytest
 from aiosmtpd.controller import Controller
 
 
@@ -39,3 +40,14 @@ class Mailbox:
 
 def text_of(mail, subtype="plain"):
     return mail.get_body((subtype,)).get_content().replace("\r\n", "\n")
+
+
+@pytest.fixture
+def mailbox(settings):
+    box = Mailbox()
+    settings.EMAIL_URL = f"smtp://127.0.0.1:{box.port}"
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", box.port
+    box.start()
+    yield box
+    box.stop()

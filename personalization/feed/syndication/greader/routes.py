@@ -25,7 +25,7 @@ _READS: dict[str, Callable[..., Answer]] = {
     "stream/contents/": reading.stream_contents,
     "stream/contents/<path:stream>": reading.stream_contents,
 }
-_WRITES = {
+_WRITES: dict[str, Callable[..., Answer]] = {
     "edit-tag": marking.edit_tag,
     "mark-all-as-read": marking.mark_all_as_read,
     "subscription/quickadd": subscriptions.quick_add,

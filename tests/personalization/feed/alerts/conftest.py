@@ -5,19 +5,7 @@ from django.utils import timezone
 
 from personalization.feed.alerts.channels import add_channel
 from search.topics import save_topic
-from tests.support.mailbox import Mailbox
 from tests.support.stored import stored_site
-
-
-@pytest.fixture
-def mailbox(settings):
-    box = Mailbox()
-    settings.EMAIL_URL = f"smtp://127.0.0.1:{box.port}"
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", box.port
-    box.start()
-    yield box
-    box.stop()
 
 
 @pytest.fixture
