@@ -50,7 +50,7 @@ def read(given: Given) -> Haul:
 
 def _add(haul: Haul, place: str, values: dict[str, str]) -> None:
     url, depth, topic = (values.get(name, "") for name in ("url", "depth", "topic"))
-    number = re.fullmatch(r"[+']?(\d{1,5})(?:[.,]0*)?", depth)
+    number = re.fullmatch(r"(?i)[+']?(\d{1,5})(?:[.,]0*)?(?:e\+?0+)?", depth)
     if values.get("kind") in ("topic", "finding"):
         haul.skips.add("not a site (only a JSON export brings back topics and findings)")
     elif not url:
