@@ -12,6 +12,7 @@ from django.db import connection
 from aigents_site.terminal import progress_bar, show, show_json, warn
 from crawling.models import Crawl, Site
 from crawling.runner import crawl_now
+from personalization.feed.alerts.delivery import send_due
 from personalization.feed.records import finding_lines, finding_record
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ def crawl_and_report(
     for site, crawl in zip(sites, crawls, strict=True):
         if crawl.error or crawl.notice:
             warn(crawl.error or f"{site.url}: {crawl.notice}")
+    for failure in send_due(user):
+        warn(failure)
     failed = any(crawl.error for crawl in crawls)
     if sys.stderr.isatty() and not failed:
         warn(f"New findings: {findings.count():,}. Requests: {sum(c.requests for c in crawls):,}.")

@@ -7,7 +7,12 @@ from hypothesis import settings as hypothesis_settings
 from tests.support.installation import Installation
 from tests.support.website import Website
 
-pytest_plugins = ["tests.support.browser", "tests.support.serving", "tests.support.watching"]
+pytest_plugins = [
+    "tests.support.browser",
+    "tests.support.mailbox",
+    "tests.support.serving",
+    "tests.support.watching",
+]
 
 hypothesis_settings.register_profile(
     "seeded",

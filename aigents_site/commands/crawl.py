@@ -16,10 +16,12 @@ def run(args: argparse.Namespace) -> int:
     from aigents_site.accounts.users import user_named
     from aigents_site.reporting import crawl_and_report
     from crawling.sites import sites_of
+    from personalization.feed.alerts.outbox import forget_old
     from search.index.writing import sweep
 
     # Housekeeping that the scheduler would do, for those who run this from cron instead.
     sweep()
+    forget_old()
     keep_within_budget()
     user = user_named(args.user)
     sites = list(sites_of(user).filter(paused=False))

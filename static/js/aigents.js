@@ -122,6 +122,3 @@ document.addEventListener(
 
 enhance(document);
 all("[data-poll]").forEach(poll);
-
-const worker = document.documentElement.dataset.worker;
-if (worker) navigator.serviceWorker?.register(worker);

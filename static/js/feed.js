@@ -36,6 +36,11 @@ function show(finding, { feedback, read }) {
   mark.textContent = `Mark as ${mark.value}`;
 }
 
+function showAction(finding, action) {
+  const { feedback, read } = finding.dataset;
+  show(finding, { feedback: FEEDBACK[action] ?? feedback, read: READING[action] ?? read });
+}
+
 function complain() {
   error.textContent = "That was not saved. Check your connection, or reload and sign in.";
   error.hidden = false;
@@ -44,7 +49,7 @@ function complain() {
 /* Show it at once, send it in turn, and take it back if it was not saved. */
 function act(finding, action) {
   const { feedback, read } = finding.dataset;
-  show(finding, { feedback: FEEDBACK[action] ?? feedback, read: READING[action] ?? read });
+  showAction(finding, action);
   error.hidden = true;
   sending = sending
     .then(() => send(finding.querySelector("form"), action))
@@ -142,3 +147,12 @@ new MutationObserver(() => {
   const typing = document.activeElement.matches("input, select, textarea");
   if (hasRoom && !typing && document.querySelector("[data-arrivals]")) location.reload();
 }).observe(document.querySelector("main"), { childList: true });
+
+/* A page that was kept for reading offline is older than these. */
+document.addEventListener("clicks", ({ detail }) => {
+  for (const { findings: ids, action } of detail) {
+    for (const finding of ids.split(" ").map((id) => document.getElementById(`finding-${id}`))) {
+      if (finding) showAction(finding, action);
+    }
+  }
+});

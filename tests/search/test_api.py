@@ -1,11 +1,7 @@
-from types import ModuleType
-
 import pytest
-from django.urls import include, path
 
 from crawling.sites import add_site
 from crawling.translators import translate
-from search import api as topic_routes
 from search.models import Finding, Topic
 from search.pages import PageCopy, PageStore
 from search.topics import save_topic
@@ -39,15 +35,9 @@ def test_topic_is_added_tried_at_once_changed_and_deleted(api, shop):
     assert not Topic.objects.exists()
 
 
-def test_only_a_public_topic_has_a_feed(api, settings):
-    feeds = (
-        [path("feeds/<int:pk>.rss", lambda request, pk: None, name="public-rss")],
-        "syndication",
-    )
-    settings.ROOT_URLCONF = urls = ModuleType("urls")
-    urls.urlpatterns = [path("api/v1/", include(topic_routes)), path("", include(feeds))]
+def test_only_a_public_topic_has_a_feed(api):
     topic = api.post(TOPICS, {"pattern": "boots", "public": True}).json()
-    assert topic["feed_url"] == f"http://testserver/feeds/{topic['id']}.rss"
+    assert topic["feed_url"] == f"http://testserver/public/{topic['id']}.rss"
     assert api.patch(f"{TOPICS}{topic['id']}/", {"public": False}).json()["feed_url"] is None
 
 

@@ -61,6 +61,7 @@ MENUS = {
         Entry("syndication:feeds", "Feeds"),
         Entry("imports:index", "Import and export"),
         Entry("chat:links", "Chat apps"),
+        Entry("offline:app", "Phone and browser"),
         Entry("terms:index", "Terms"),
         Entry("memory:index", "Memory", staff_only=True),
         Entry("accounts:tokens", "API tokens"),

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING
 
 from django.utils import timezone
 
-from personalization.feed.chat.actions import news, people, searches, sites, topics
+from personalization.feed.chat.actions import (
+    alerts,
+    news,
+    people,
+    searches,
+    sites,
+    suggestions,
+    topics,
+)
 from personalization.feed.chat.language import Utterance, trimmed, understand
 from personalization.feed.chat.models import MAX_LENGTH, Conversation, Message
 from personalization.feed.chat.turn import MissingError, Turn
@@ -28,6 +36,8 @@ name topic 2 as NAME · publish topic NAME · forget topic NAME
 News: what is new? · what is new where price < 100? · more · check 2 · remove 3 · undo · \
 what did I check?
 Search: search QUERY · search QUERY in URL · save search
+Suggestions: suggestions · take suggestion 1 · dismiss suggestion 2 · more like 3
+Alerts: alerts daily · alerts off for TOPIC
 People: trust NAME · accept NAME · stop trusting NAME · who do I trust?"""
 
 ACTIONS: dict[str, Callable[[Turn, str], str]] = {
@@ -53,6 +63,11 @@ ACTIONS: dict[str, Callable[[Turn, str], str]] = {
     "publish topic": topics.publish_topic,
     "unpublish topic": topics.unpublish_topic,
     "forget topic": topics.forget_topic,
+    "suggestions": suggestions.list_suggestions,
+    "take suggestion": suggestions.take,
+    "dismiss suggestion": suggestions.dismiss,
+    "more like": suggestions.more_like,
+    "alerts": alerts.set_alerts,
     "people": people.list_people,
     "trust": people.trust,
     "accept": people.accept,

@@ -31,6 +31,11 @@ PHRASES = {
     "publish topic": "publish topic",
     "unpublish topic": "unpublish topic",
     "forget topic": _DROP.format("topic"),
+    "suggestions": _LIST.format("suggestions") + "|what do you suggest",
+    "take suggestion": "take suggestion|accept suggestion",
+    "dismiss suggestion": "dismiss suggestion|dismiss",
+    "more like": "more like",
+    "alerts": "alerts|alert|my alerts|send alerts",
     "people": "who do i trust|whom do i trust|who trusts|my people|people",
     "trust": "trust",
     "accept": "accept",
@@ -39,7 +44,7 @@ PHRASES = {
     "no": "no|n|cancel|stop|never mind",
 }
 WITHOUT_ARGUMENT = frozenset(
-    {"more", "checked", "sites", "topics", "people", "save search", "yes", "no"}
+    {"more", "checked", "sites", "topics", "suggestions", "people", "save search", "yes", "no"}
 )
 
 _WORD = re.compile(r"[\s,:;.!?/]*([^\W\d_]+(?:['’][^\W\d_]+)?)(?![\w/@]|[.:][\w/])")

@@ -80,7 +80,7 @@ def _take(message: dict[str, Any]) -> int | None:
     return None
 
 
-def _call(method: str, **parameters: object) -> Any:
+def _call(method: str, **parameters: Any) -> Any:
     url = f"{settings.TELEGRAM_API}/bot{settings.TELEGRAM_TOKEN}/{method}"
     with guarded_sockets() as refusals:
         try:

@@ -37,9 +37,9 @@ class Turn:
         state: dict[str, Any] = self.conversation.state
         return state
 
-    def confirm(self, question: str, intent: str, pk: int) -> str:
-        """By its id, so that "yes" deletes what was named even if the list has changed."""
-        self.state["confirming"] = [intent, f"#{pk}"]
+    def confirm(self, question: str, intent: str, argument: str) -> str:
+        """Name things as "#id", so that "yes" means them even if their list has changed."""
+        self.state["confirming"] = [intent, argument]
         return f"{question} Answer yes or no."
 
 

@@ -44,7 +44,7 @@ def distrust(turn: Turn, argument: str) -> str:
     if link is None:
         raise BadInputError('You have no such trust link. Say "who do I trust?" to list them.')
     if not turn.confirmed:
-        return turn.confirm(f'End the link "{link}"?', "distrust", link.pk)
+        return turn.confirm(f'End the link "{link}"?', "distrust", f"#{link.pk}")
     end_trust(turn.user, link)
     return "Ended it."
 

@@ -40,7 +40,7 @@ def forget_site(turn: Turn, argument: str) -> str:
     site = site_named(turn, argument)
     if not turn.confirmed:
         question = f"Forget {site.url} and its findings ({site.findings.count():,})?"
-        return turn.confirm(question, "forget site", site.pk)
+        return turn.confirm(question, "forget site", f"#{site.pk}")
     remove_site(site)
     return f"Forgot {site.url}"
 

@@ -85,6 +85,27 @@ def test_sites_and_topics_can_be_changed(say, user, website):
     assert not user.subscriptions.exists()
 
 
+def test_suggestions_are_taken_or_dismissed_and_a_finding_makes_a_topic(say, user, website):
+    for value in ("pan", "pot"):
+        user.suggestions.create(kind="topic", value=value, origin="history")
+    assert "topic: pan" in say("what do you suggest?")
+    say("take suggestion pan")
+    say("dismiss suggestion 1")
+    assert (say("topics"), say("suggestions")[:8]) == ("1. pan", "None yet")
+    say(f"watch {website.url()} for price")
+    say("news")
+    assert "$money" in say("more like 1")
+    say("yes")
+    assert "$money" in say("topics")
+
+
+def test_alerts_are_set_for_a_topic(say, user):
+    say("my topics add kettle")
+    assert say("alerts").startswith("When")
+    say("weekly for kettle")
+    assert user.topics.get().alert_rule.mode == "weekly"
+
+
 def test_trust_is_asked_for_accepted_and_ended(say, other_user):
     say("trust Bob")
     assert "accept ada" in dialogue.say(other_user, "who do I trust?")

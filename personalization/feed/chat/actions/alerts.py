@@ -1,0 +1,20 @@
+import re
+
+from personalization.feed.alerts.models import Rule
+from personalization.feed.alerts.rules import set_rule
+from personalization.feed.chat.actions.topics import topic_named
+from personalization.feed.chat.turn import MissingError, Turn
+
+_WISH = re.compile(r"(at once|daily|weekly|off)(?: for(?: topic)? (.+))?", re.IGNORECASE)
+
+
+def set_alerts(turn: Turn, argument: str) -> str:
+    found = _WISH.fullmatch(argument)
+    if not found:
+        raise MissingError("When shall I alert you: at once, daily, weekly or off?")
+    topic = topic_named(turn, found[2]) if found[2] else None
+    rule = set_rule(turn.user, topic, mode=Rule.Mode(found[1].lower().replace(" ", "-")))
+    answer = f"Alerts for {topic or 'all topics without a rule of their own'}: {str(rule).lower()}."
+    if not turn.user.channels.exists():
+        answer += " Say where they go under Settings → Alerts."
+    return answer

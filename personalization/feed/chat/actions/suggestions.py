@@ -1,0 +1,39 @@
+from personalization.feed.chat.actions.news import findings_numbered
+from personalization.feed.chat.turn import Turn, numbered, pick, required
+from personalization.feed.suggestions import offers
+from personalization.feed.suggestions.models import Suggestion
+
+
+def list_suggestions(turn: Turn, _: str) -> str:
+    from personalization.feed.suggestions.learning import refresh_suggestions
+
+    refresh_suggestions(turn.user)
+    lines = [f"{each.kind}: {each.value}" for each in offers.open_suggestions(turn.user)]
+    if not lines:
+        return "None yet. They come from the findings that you check."
+    return "\n".join([*numbered(lines), 'Say "take suggestion 1" or "dismiss suggestion 1".'])
+
+
+def take(turn: Turn, argument: str) -> str:
+    suggestion = _named(turn, argument)
+    offers.accept(suggestion)
+    return f"Added the {suggestion.kind}: {suggestion}"
+
+
+def dismiss(turn: Turn, argument: str) -> str:
+    suggestion = _named(turn, argument)
+    offers.settle(suggestion, Suggestion.State.DISMISSED)
+    return f"Dismissed for good: {suggestion}"
+
+
+def more_like(turn: Turn, argument: str) -> str:
+    from personalization.feed.suggestions.more import more_like as pattern_like
+
+    finding = next(iter(findings_numbered(turn, argument).values()))
+    pattern = pattern_like(turn.user, finding)
+    return turn.confirm(f"Add the topic: {pattern} ?", "add topic", pattern)
+
+
+def _named(turn: Turn, argument: str) -> Suggestion:
+    asked = required(argument, "Which suggestion?")
+    return pick(offers.open_suggestions(turn.user), asked, lambda each: [each.value], "suggestion")
