@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.core.files.uploadedfile import UploadedFile
 
@@ -38,7 +38,7 @@ def import_file(user: "User", path: Path, name: str = "") -> Report:
     return report
 
 
-def import_upload(user: "User", files: Sequence[UploadedFile]) -> Report:
+def import_upload(user: "User", files: Sequence["UploadedFile[Any]"]) -> Report:
     """One file, which may come with the log of a database that is in use."""
     suffixes = [
         next((end for end in (*COMPANIONS, "-shm") if str(file.name).endswith(end)), "")

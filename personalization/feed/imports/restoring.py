@@ -53,7 +53,7 @@ def _valid(export: Mapping[str, Any], section: str, report: Report) -> Iterator[
         try:
             yield serializer.run_validation(entry)
         except ValidationError as error:
-            fields = ", ".join(error.detail) if isinstance(error.detail, dict) else "all"
+            fields = ", ".join(map(str, error.detail)) if isinstance(error.detail, dict) else "all"
             report.skips.add("a damaged entry", f"{section}, entry {number}: check {fields}.")
         except (BadInputError, OverflowError) as error:
             report.skips.add("a damaged entry", f"{section}, entry {number}: {error}")
@@ -171,7 +171,7 @@ class _Restoration:
                 self.report.count(
                     "checkmarks" if value > 0 else "removals", is_new=pk not in judged
                 )
-                at = entry.get("feedback_at", entry["found_at"])
+                at = entry.get("feedback_at") or entry["found_at"]
                 feedback.append(Feedback(**own, value=value, given_at=at))
             if "read_at" in entry:
                 marks.append(ReadMark(**own, read_at=entry["read_at"]))

@@ -45,7 +45,7 @@ def newest_findings(user: "User") -> list[Finding]:
 def texts_of(findings: Sequence[Finding]) -> list[str]:
     """Each finding's title and the passage around it, since a topic is tried on all of that."""
     counts = Counter(page for page, _ in {(each.page_id, each.text) for each in findings})
-    pages = Page.objects.filter(pk__in=counts.keys() - {None}).values_list("pk", "content")
+    pages = Page.objects.filter(pk__in=list(filter(None, counts))).values_list("pk", "content")
     passages = {pk: Passages(unpack_document(content), counts[pk]) for pk, content in pages}
     texts = []
     for finding in findings:

@@ -17,7 +17,8 @@ from search.topics import save_topic
 if TYPE_CHECKING:
     from aigents_site.accounts.models import User
 
-Kind, State = Suggestion.Kind, Suggestion.State
+Kind = Suggestion.Kind
+State = Suggestion.State
 MOST_OFFERS = {Kind.TOPIC: 12, Kind.SITE: 30}
 
 
