@@ -16,7 +16,7 @@ from crawling.runner import crawl_now
 from crawling.translators import TranslationError, translate
 from personalization.frame.hosts import pages_of, site_of
 from personalization.frame.models import Host
-from personalization.frame.paths import PathIndex, exclusion, path_of
+from personalization.frame.paths import PathIndex, path_of
 from search.errors import WorkFailedError
 from search.models import Page
 from search.news.additions import really_differs
@@ -27,10 +27,6 @@ CHANGED_ENOUGH = 0.05
 # A crawl that takes less is simply done, with no sample first.
 CHEAP_SECONDS = 120
 SECONDS_FOR_A_PAGE = 0.005
-# What one visitor alone has read may be a private link, which must not become public.
-LEAST_VISITS = 3
-MAX_VISITS = 100_000
-MAX_NEW_ADDRESSES = 10_000
 
 Verdict = Literal["same", "changed", "gone", "unknown"]
 
@@ -56,9 +52,9 @@ def refresh(host: Host, progress: Callable[[str, int, int], None], *, force: boo
         return ""
     # On a new host the crawl goes first: it gives the pages their true depth.
     if pages:
-        note_visited_pages(host)
+        note_pinned_pages(host)
     crawl = crawl_now(site_of(host), full=True, progress=report)
-    if not pages and not crawl.error and note_visited_pages(host):
+    if not pages and not crawl.error and note_pinned_pages(host):
         crawl = crawl_now(site_of(host), full=True, progress=report)
     if not pages_of(host).exists():
         raise WorkFailedError(crawl.error or f"{host.url} has no page that can be read.")
@@ -68,7 +64,7 @@ def refresh(host: Host, progress: Callable[[str, int, int], None], *, force: boo
 def needs_crawl(host: Host) -> bool:
     site = Site.objects.get(pk=site_of(host).pk)
     unfinished = not site.baselined or site.schedule.running
-    return bool(note_visited_pages(host)) or unfinished or take_sample(host).calls_for_crawl
+    return bool(note_pinned_pages(host)) or unfinished or take_sample(host).calls_for_crawl
 
 
 def take_sample(host: Host) -> Sample:
@@ -84,26 +80,19 @@ def take_sample(host: Host) -> Sample:
     return Sample(share, bool(verdicts["gone"] or (start and _compare(start) == "changed")))
 
 
-def note_visited_pages(host: Host) -> int:
-    """Tell the crawler of pages that were visited or pinned and that no link leads to."""
-    site = site_of(host)
-    stored = Page.objects.filter(source=site.source_id).values_list("url", flat=True)
-    known = PathIndex(map(path_of, stored))
-    visits: Counter[str] = Counter(dict.fromkeys(host.pinned, MAX_VISITS))
-    newest = host.visits.order_by("-started_at").values_list("trail", "token")[:MAX_VISITS]
-    for trail, token in newest.iterator():
-        # A log shows that the server has the page. The tag's word for it is anyone's.
-        visits.update({p: 1 if token or "?" in p else LEAST_VISITS for p in set(trail.split())})
+def note_pinned_pages(host: Host) -> int:
+    """Tell the crawler of pinned pages that no link leads to.
+
+    Never of those that were merely visited: such an address may be a private link.
+    """
+    if not host.pinned:
+        return 0
+    source = site_of(host).source
+    known = PathIndex(map(path_of, source.pages.values_list("url", flat=True)))
     start = pages_of(host).order_by("depth", "pk").values_list("url", flat=True).first() or host.url
     folder = path_of(host.url).partition("?")[0].rpartition("/")[0] + "/"
-    is_excluded = exclusion(host.excluded)
-    new = [
-        (origin_of(start) + path, 1)
-        for path, count in visits.most_common()
-        if count >= LEAST_VISITS and path.startswith(folder)
-        if known.find(path) is None and not is_excluded(path)
-    ][:MAX_NEW_ADDRESSES]
-    PageStore(site.source).note_unread(new)
+    new = [path for path in host.pinned if path.startswith(folder) and known.find(path) is None]
+    PageStore(source).note_unread((origin_of(start) + path, 1) for path in new)
     return len(new)
 
 

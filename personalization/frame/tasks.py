@@ -18,7 +18,7 @@ KEPT_QUERIES = 100_000
 @job("learn")
 def consider_update(host_id: int) -> None:
     """The first update, and one that the owner asks for, do not wait for the quiet hours."""
-    from personalization.frame.freshness import note_visited_pages
+    from personalization.frame.freshness import note_pinned_pages
 
     host = Host.objects.filter(pk=host_id).first()
     if host is None:
@@ -30,7 +30,7 @@ def consider_update(host_id: int) -> None:
         reasons = list(TRIGGERS)
     else:
         reasons = fired(host) if is_quiet(host, timezone.now()) else []
-    if "sessions" in reasons and note_visited_pages(host):
+    if note_pinned_pages(host):
         request_crawl(site_of(host), full=True)
     elif reasons and (update := runner.begin(host, reasons)):
         Host.objects.filter(pk=host_id).update(update_wanted=False)

@@ -54,9 +54,9 @@ def log_of(visits):
 class Frame:
     """A host, as its owner and its visitors use it."""
 
-    def __init__(self, user, website, client):
+    def __init__(self, user, website, client, start="/"):
         self.website, self.client = website, client
-        self.host = add_host(user, website.url())
+        self.host = add_host(user, website.url(start))
 
     def crawl(self):
         return refresh(self.host, quietly)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 
+from personalization.frame.banners.editing import MAX_IMAGE_BYTES, save_banner
 from personalization.frame.hosts import SETTINGS
 from personalization.frame.models import Banner, Host
 
@@ -48,6 +49,12 @@ class BannerForm(forms.ModelForm):  # type: ignore[type-arg]
             name: forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
             for name in ("starts_at", "ends_at")
         }
+
+    def store(self) -> None:
+        fields = dict(self.cleaned_data)
+        upload, cleared = fields.pop("picture"), fields.pop("no_picture")
+        image = upload.read(MAX_IMAGE_BYTES + 1) if upload else b"" if cleared else None
+        save_banner(self.instance, image, **fields)
 
 
 class LogForm(forms.Form):

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.views.decorators.clickjacking import xframe_options_sameorigin
 
 from crawling.net.urls import normalise
-from personalization.frame.banners.editing import MAX_IMAGE_BYTES, delete_banner, save_banner
+from personalization.frame.banners.editing import delete_banner
 from personalization.frame.dashboard.forms import BannerForm, HostForm, LogForm, NewHostForm
 from personalization.frame.dashboard.picture import draw
 from personalization.frame.hosts import (
@@ -93,11 +93,8 @@ def edit_banner(request: UserRequest, pk: int, banner_id: int | None = None) -> 
         return redirect("frame:banners", pk)
     form = BannerForm(request.POST or None, request.FILES or None, instance=banner)
     if form.is_valid():
-        fields = dict(form.cleaned_data)
-        upload, cleared = fields.pop("picture"), fields.pop("no_picture")
-        image = upload.read(MAX_IMAGE_BYTES + 1) if upload else b"" if cleared else None
         with errors_shown_on(form):
-            save_banner(banner, image, **fields)
+            form.store()
             return redirect("frame:banners", pk)
     return render(request, "frame/banner.html", {"host": host, "banner": banner, "form": form})
 

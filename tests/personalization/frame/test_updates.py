@@ -5,8 +5,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from crawling.runner import crawl_now
+from crawling.sites import add_site
 from personalization.frame import freshness, tasks
-from personalization.frame.hosts import pages_of, update_host
+from personalization.frame.hosts import update_host
 from personalization.frame.models import Generation, Host, Part, Update
 from personalization.frame.serving import snapshots
 from personalization.frame.updates import building, graph, runner
@@ -14,7 +16,8 @@ from personalization.frame.updates.quiet import quietest_start
 from personalization.frame.updates.scheduling import enqueue_due, request_update
 from personalization.frame.updates.triggers import TRIGGERS, fired
 from search.jobs import JOBS, Job
-from tests.support.hosts import PAGES, log_of, quietly
+from search.models import Page
+from tests.support.hosts import PAGES, Frame, fill, log_of, quietly
 from tests.support.website import Reply, html
 
 
@@ -198,15 +201,30 @@ def test_a_sample_estimates_the_changed_share_and_decides_on_a_crawl(new_frame, 
     assert len(set(new_frame.website.take_paths()) & set(PAGES)) <= 3
 
 
-def test_pages_that_only_a_log_names_are_read_but_not_one_visitors_private_link(new_frame):
-    for path in ("/unlinked", "/private"):
-        new_frame.website[path] = html(f"<p>{path}</p>")
-    new_frame.load(log_of([["/unlinked"]]))
-    new_frame.visit("/private")
-    new_frame.crawl()
-    urls = set(pages_of(new_frame.host).values_list("url", flat=True))
-    assert new_frame.website.url("/unlinked") in urls
-    assert new_frame.website.url("/private") not in urls
+def test_a_page_that_nothing_links_to_is_read_once_pinned_and_never_for_being_visited(frame):
+    for path in ("/pinned", "/private"):
+        frame.website[path] = html(f"<p>{path}</p>")
+    frame.load(log_of([["/", "/private"]] * 10))
+    for _ in range(10):
+        frame.visit("/", "/private")
+    update_host(frame.host, pinned=["/pinned"])
+    frame.update()
+    assert frame.links("/")[0] == "/pinned"
+    assert not Page.objects.filter(url=frame.website.url("/private")).exists()
+
+
+def test_what_others_had_read_outside_the_hosts_folder_is_not_offered(
+    user, other_user, website, client
+):
+    fill(website)
+    website["/garden/"] = html('<a href="pea">Peas</a> <a href="/stars/mars">Mars</a>')
+    frame = Frame(user, website, client, "/garden/")
+    crawl_now(add_site(other_user, website.url("/garden/"), whole_site=True), full=True)
+    frame.update()
+    links = frame.links("/garden/")
+    assert links
+    assert all(path.startswith("/garden/") for path in links)
+    assert frame.post("search", q="telescope").json()["results"] == []
 
 
 def test_a_host_that_is_down_is_updated_from_its_stored_pages(frame):
