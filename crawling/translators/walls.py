@@ -4,6 +4,7 @@ A false alarm hides a real page for good, so every rule wants a page with little
 title, heading or opening that is the message rather than one that mentions it.
 """
 
+import json
 import re
 
 from search.documents import Block, Document
@@ -17,6 +18,8 @@ EMPTY_SHELL = (
     "(pip install 'aigents[browser]')."
 )
 _EMPTY = "The site sent an empty page."
+_ERROR = "The site showed an error instead of the page."
+_ERROR_KEYS = {"error", "errors", "message", "detail", "status", "code", "ok", "success"}
 _BOT_WALL = "The site showed a bot check instead of the page."
 
 _PAGE = r"(?:the |this |that )?(?:requested )?(?:page|url|file)"
@@ -45,7 +48,7 @@ _MESSAGES = {
         (?:down for|under|undergoing|closed for|offline for) (?:scheduled )?maintenance
         |briefly unavailable for scheduled maintenance
         |(?:web)?site maintenance|网站维护中|系统维护中""",
-    "The site showed an error instead of the page.": r"""(?:500 )?internal server error
+    _ERROR: r"""(?:500 )?internal server error
         |(?:502 )?bad gateway|(?:503 )?service (?:is )?(?:temporarily )?unavailable
         |(?:504 )?gateway time ?out|error establishing a database connection|application error
         |something went wrong|an (?:unexpected )?error (?:has )?occurred""",
@@ -76,6 +79,8 @@ _CHALLENGE = re.compile(
 
 def wall(document: Document, body: bytes) -> str:
     """Why this is not the page that was asked for; "" for a real page."""
+    if document.kind == "json" and len(body) <= _SHORT_PAGE and _is_api_error(body):
+        return _ERROR
     if document.kind not in ("html", "text"):
         return ""
     content, size = [], 0
@@ -90,6 +95,15 @@ def wall(document: Document, body: bytes) -> str:
     if size > _SHORT_PAGE:
         return ""
     return _message(document, content, size) or _emptiness(document, content, body)
+
+
+def _is_api_error(body: bytes) -> bool:
+    try:
+        answer = json.loads(body)
+    except ValueError:
+        return False
+    only_that = isinstance(answer, dict) and answer.keys() <= _ERROR_KEYS
+    return only_that and bool(answer.get("error") or answer.get("errors"))
 
 
 def _message(document: Document, content: list[Block], size: int) -> str:

@@ -1,11 +1,14 @@
 """What a site with no topic reports: its feed's items and the sentences that its pages gain."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from search.documents import Block, Document, Entry
+from search.documents import Document, Entry
 from search.hashing import hash_of
-from search.news.noise import steady
+from search.news.fragments import NUMBER, is_tag, label, page_label
+from search.news.noise import gist, is_advert
+from search.news.outline import Outline
 from search.text.sentences import split_sentences
 
 MAX_EXCERPT = 600
@@ -15,17 +18,30 @@ class Sentence(NamedTuple):
     key: int
     text: str
     block: int
+    shape: str  # without its numbers
+    replaces: "Sentence | None" = None  # if only they changed
 
 
-def sentences_added(before: Document | None, after: Document) -> list[Sentence]:
-    old = {block.text for block in before.blocks} if before else set()
-    new = {block.text for block in after.blocks}
-    removed = [(0, block) for block in before.blocks if block.text not in new] if before else []
-    added = _sentences(
-        (at, block) for at, block in enumerate(after.blocks) if block.text not in old
+def sentences_added(before: Document | None, after: Document, url: str) -> list[Sentence]:
+    before = before or Document()
+    old, new = _places(before), _places(after)
+    added = _sentences(after, url, (at for place, at in new.items() if place not in old))
+    removed = _sentences(before, url, (at for place, at in old.items() if place not in new))
+    come = [sentence for key, sentence in added.items() if key not in removed]
+    gone = [sentence for key, sentence in removed.items() if key not in added]
+    earlier = {sentence.shape: sentence for sentence in gone}
+    if earlier.keys().isdisjoint(sentence.shape for sentence in come):
+        return come
+    # Among several of a kind, one that gives way to another is a list moving on.
+    kinds = Counter(
+        sentence.shape
+        for document, places in ((before, old), (after, new))
+        for sentence in _sentences(document, url, places.values()).values()
     )
-    kept = _sentences(removed)
-    return [sentence for key, sentence in added.items() if key not in kept]
+    return [
+        each._replace(replaces=earlier.get(each.shape)) if kinds[each.shape] == 2 else each
+        for each in come
+    ]
 
 
 def entry_key(entry: Entry) -> int:
@@ -49,19 +65,41 @@ def excerpt(parts: Iterable[str]) -> str:
 
 def really_differs(before: Document, after: Document) -> bool:
     """Whether more changed than the order of blocks, clocks and counters."""
-    old, new = {block.text for block in before.blocks}, {block.text for block in after.blocks}
-    return bool(
-        ({steady(text) for text in old - new} ^ {steady(text) for text in new - old}) - {""}
+    old, new = _places(before), _places(after)
+    gone, come = (
+        {(about, gist(text)) for about, text in only if gist(text) and not is_advert(text)}
+        for only in (old.keys() - new.keys(), new.keys() - old.keys())
     )
+    return gone != come
 
 
-def _sentences(blocks: Iterable[tuple[int, Block]]) -> dict[int, Sentence]:
+def _places(document: Document) -> dict[tuple[str, str], int]:
+    """The first block of each text. A price tag is another text under another heading."""
+    outline = Outline(document)
+    places: dict[tuple[str, str], int] = {}
+    for at, block in enumerate(document.blocks):
+        about = label(outline.heading_above(at)) if is_tag(block.text) else ""
+        places.setdefault((about, block.text), at)
+    return places
+
+
+def _sentences(document: Document, url: str, blocks: Iterable[int]) -> dict[int, Sentence]:
+    outline = Outline(document)
     found: dict[int, Sentence] = {}
-    for at, block in blocks:
-        if block.chrome:
-            continue
-        for text in split_sentences(block.text):
-            if plain := steady(text):
-                key = hash_of("sentence", plain)
-                found.setdefault(key, Sentence(key, text, at))
+    for at in blocks:
+        for sentence in _sentences_at(outline, url, at):
+            found.setdefault(sentence.key, sentence)
     return found
+
+
+def _sentences_at(outline: Outline, url: str, at: int) -> Iterator[Sentence]:
+    block = outline.document.blocks[at]
+    if block.chrome or is_advert(block.text):
+        return
+    near, far = "", ""
+    if is_tag(block.text):
+        near, far = label(outline.heading_above(at)), page_label(outline, at, url, listed=True)
+    for text in split_sentences(block.text):
+        if plain := gist(text):
+            key = hash_of("sentence", far, near, plain)
+            yield Sentence(key, text, at, f"{near}|{NUMBER.sub('#', plain)}")

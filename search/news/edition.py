@@ -35,17 +35,21 @@ class Edition:
             return {}
         url, before = self.page.url, self.before or Document()
         earlier = self.audience.match(before)
+        lasting = {each.text for each in before.blocks}.intersection(
+            each.text for each in self.document.blocks
+        )
         return {
             fingerprint: compare(
                 statements_of(before, url, earlier.get(fingerprint, ())),
                 statements_of(self.document, url, matches),
+                lasting,
             )
             for fingerprint, matches in self.matches.items()
         }
 
     @cached_property
     def sentences_added(self) -> list[Sentence]:
-        return sentences_added(self.before, self.document)
+        return sentences_added(self.before, self.document, self.page.url)
 
     def is_first_look(self, subscription: Subscription) -> bool:
         unseen = self.before is None and (self.backlog or not subscription.baselined)

@@ -1,4 +1,4 @@
-"""Text that changes while nothing happens: relative times, clocks and counters."""
+"""Text that changes while nothing happens: relative times, clocks, counters and adverts."""
 
 import re
 
@@ -8,8 +8,9 @@ _COUNT = r"\d[\d.,']{0,15}(?: \d{3}){0,4} ?[km万]?\+?"
 _AMOUNT = r"(?:\d{1,4} ?|\b(?:an?|one|two|three|four|five|six|seven|eight|nine|ten|a few|several) )"
 _UNIT = r"(?:s|m|h|d|w|y|mo|(?:sec|second|min|minute|hr|hour|day|week|month|yr|year|moment)s?)"
 _COUNTED = (
-    r"(?:(?:page ?)?views?|comments?|likes?|shares|replies|reply|reads|hits|visits|visitors?"
-    r"|followers?|upvotes?|reactions?|retweets?|aufrufe|kommentare?|besucher|vues|commentaires?"
+    r"(?:(?:page ?)?views?|comments?|likes?|shares(?!\.)|replies|reply|reads|hits|visits|visitors?"
+    r"|followers?|downloads|stars(?<=\d\d stars)"
+    r"|upvotes?|reactions?|retweets?|aufrufe|kommentare?|besucher|vues|commentaires?"
     r"|visitas|comentarios?|просмотр\w{0,3}|комментари\w{1,2})"
 )
 _TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?: ?[ap]\.?m\b\.?)?(?: ?(?:utc|gmt|z)\b)?"
@@ -18,33 +19,50 @@ _DAY = (
     r"|(?:[a-z]{3,9},? )?(?:\d{1,2} [a-z]{3,9}|[a-z]{3,9} \d{1,2}),? \d{4})"
 )
 _MOMENT = rf"(?:{_DAY}(?:,? (?:at )?|t){_TIME}|{_TIME}(?:,? (?:on )?{_DAY})?)"
+_AFTER_STAMP = "|".join(f"(?<={verb} )" for verb in ("posted", "updated", "published", "edited"))
 _NOISE = re.compile(
     "|".join(
         [
             rf"(?:\b(?:about|over|almost|less than) )?(?:{_AMOUNT}{_UNIT},? ){{1,3}}ago\b",
-            r"\b(?:just now|moments ago)\b",
+            r"\b(?:just now|(?:moments|half an hour|a while|a couple of \w{1,8}) ago)\b",
+            rf"(?:{_AFTER_STAMP})(?:today|yesterday|last (?:week|month|year))"
+            rf"(?:,? (?:at )?{_TIME})?",
+            rf"(?<=ends in )(?:{_AMOUNT}{_UNIT}\b,? ?){{2,4}}",
+            rf"{_COUNT} (?:points?|votes?)(?= by |(?:,| \W) (?:\d{{1,6}}|no) comments?)",
+            rf"\bno comments(?: yet)?\b|^{_COUNT} votes?$",
             r"\b(?:vor|il y a|hace|ha) (?:\d{1,4}|einer?m?|une?|una) "
             r"(?:se[ckg]|min|stund|heur|hora|tag|jour|dia|woch|seman|semain|monat|mois|mes)\w*",
             r"\d{1,4} (?:сек|мин|час|дн|ден|недел|месяц)\w* назад",
             r"\d{1,4} ?(?:秒|分钟|分|小时|時間|天|日|周|个月)前|刚刚",
             # "1,000 shares" alone may be a fact of business, so it takes a counter's edges.
             rf"{_COUNT} {_COUNTED}\b(?! (?:of|in|at|for|to|from|per|were|was|are|is)\b)",
-            rf"\b{_COUNTED}(?: count| counter)?(?:: ?| ?\(| ?#| number | no\. ){_COUNT}\)?",
+            rf"\b(?:total {_COUNTED} |(?:users )?online(?: now)?: ){_COUNT}",
+            rf"\b{_COUNTED}(?: count| counter| today| online| so far)?"
+            rf"(?:: ?| ?\(| ?#| number | no\. ){_COUNT}\)?",
             rf"\b(?:viewed|read|visited|seen|accessed) {_COUNT} times?\b",
-            rf"{_COUNT} (?:users?|people|members?|guests?) (?:are )?(?:online|viewing|watching)",
+            rf"{_COUNT} (?:users?|people|members?|guests?|readers?|others) (?:are |have )?"
+            r"(?:online|viewing|viewed|watching|looking at|likes? this)",
             rf"(?:阅读|浏览|评论|点赞|访问)(?:量|数|次数)?[:( ] ?{_COUNT}\)?",
             rf"{_COUNT}(?:次浏览|次阅读|条评论)",
             r"\b(?:generated|rendered|loaded|served) in \d[\d.,]{0,15} ?(?:ms|s|sec|seconds?)\b",
             r"(?:\b(?:generated|rendered|updated|refreshed|checked|as of|(?:current|server|local) "
             rf"time|time now|the time is|it is now|now|clock)(?: at| on| is)?:? ){_MOMENT}",
             rf"\b(?:today is|today's date(?: is)?):? {_DAY}",
+            rf"\bit is {_TIME} now\b",
+            r"\b[a-z]{3} [a-z]{3} \d{1,2} \d\d:\d\d:\d\d(?: [a-z]{3,4})? \d{4}",
             rf"(?:{_DAY}(?:,? (?:at )?|t))?\d{{1,2}}:\d\d:\d\d(?:[.,]\d{{1,9}})?(?: ?[ap]m\b)?",
             rf"^(?:time:? )?{_MOMENT}$",
         ]
     )
 )
-_MAY_BE_NOISE = re.compile(r"\d|ago|just now|刚刚|vor |il y a|hace ")
+_MAY_BE_NOISE = re.compile(r"\d|ago|just now|terday|today|ed last|no comm|刚刚|vor |il y a|hace ")
 _WORD = re.compile(r"\w")
+_ADVERT = re.compile(
+    r"[\[(]?(?:ad|advert|advertisement|sponsored(?: link| content)?|anzeige|广告)"
+    r"(?:[:：\])]| [-–—·|] |$)",
+    re.IGNORECASE,
+)
+_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 _EDGES = " \t.,;:|·•()[]"
 
 
@@ -54,3 +72,13 @@ def steady(text: str) -> str:
     if _MAY_BE_NOISE.search(text):
         text = " ".join(_NOISE.sub(" ", text).split())
     return text.strip(_EDGES) if _WORD.search(text) else ""
+
+
+def gist(text: str) -> str:
+    """Steady, and blind to the spaces that come and go with markup."""
+    return _SPACE.sub("", steady(text))
+
+
+def is_advert(block_text: str) -> bool:
+    """Whether it says so itself."""
+    return bool(_ADVERT.match(block_text))

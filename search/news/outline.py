@@ -22,6 +22,11 @@ class Outline:
         at = bisect_left(self._headings, block)
         return self.document.blocks[self._headings[at - 1]].text if at else ""
 
+    def headings_above(self, block: int, most: int) -> list[int]:
+        """Their blocks, the nearest first."""
+        at = bisect_left(self._headings, block)
+        return self._headings[max(at - most, 0) : at][::-1]
+
     def entry_of(self, block: int) -> Entry | None:
         entries = self.document.entries
         at = bisect_right(entries, block, key=lambda entry: entry.start)

@@ -114,15 +114,26 @@ def _new_entries(subscription: Subscription, edition: Edition, memory: Memory) -
 def _added_text(subscription: Subscription, edition: Edition, memory: Memory) -> Finding | None:
     added = [each for each in edition.sentences_added if not _leads_on(subscription, edition, each)]
     article = article_key(edition.page.url)
-    memory.recall([article, *(sentence.key for sentence in added)])
-    new = [sentence for sentence in added if memory.learn(sentence.key)]
+    replaced = [sentence.replaces for sentence in added if sentence.replaces]
+    memory.recall([article, *(sentence.key for sentence in (*added, *replaced))])
+    new = [
+        each
+        for each in added
+        if (
+            memory.replace(each.replaces.key, each.key) if each.replaces else memory.learn(each.key)
+        )
+    ]
     if not new or edition.is_first_look(subscription):
         return None
     if edition.before is None and not memory.learn(article):
         return None
     heading = edition.outline.heading_above(new[0].block)[:300]
     text = excerpt(sentence.text for sentence in new)
-    return edition.finding(subscription, new[0].block, text=text, heading=heading)
+    earlier = [sentence.replaces.text for sentence in new if sentence.replaces]
+    previous = excerpt(earlier) if len(earlier) == len(new) else ""
+    return edition.finding(
+        subscription, new[0].block, text=text, heading=heading, previous_text=previous
+    )
 
 
 def _leads_on(subscription: Subscription, edition: Edition, sentence: Sentence) -> bool:

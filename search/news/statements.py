@@ -4,35 +4,30 @@ A fact is a sentence and its values, wherever on the site it stands. A fragment 
 "Price: $10" says nothing alone, so its heading and its page's title are part of the fact.
 """
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from search.documents import Document
 from search.hashing import hash_of
-from search.news.noise import steady
+from search.news.fragments import NUMBER, is_fragment, label, names_of, page_label
+from search.news.noise import gist, is_advert, steady
 from search.news.outline import Outline
 from search.patterns import Match
 from search.text.folding import fold
 from search.text.values import find_values
-
-# Two Chinese or Japanese characters say about as much as one word.
-_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_\u3040-\u9fff]+")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_NUMBERING = re.compile(r"^(?:(?:[a-z]|\d+)(?:\.\d+)*\.|\(\d+\))\s+")
-_STOPS = (".", "!", "?", "。", "！", "？")
 
 
 @dataclass(frozen=True, slots=True)
 class Statement:
     match: Match[Any]
     heading: str
+    name: str  # on its card, where the heading is not enough to tell it from its like
     key: int  # equal for the same fact
     series: int  # equal for facts about one thing that differ only in values and numbers
-    local: int  # the key without the page's title, to know a fact again when that changes
+    local: int  # the key without title and name, to know a fact again when those change
     local_series: int
 
 
@@ -46,47 +41,79 @@ class Difference:
     lists: set[int]
 
 
+class _Sentence(NamedTuple):
+    block: int
+    matches: list[Match[Any]]
+    frame: str  # its text without the values
+    shape: str  # and without any number but those that name something
+    near: str | None  # its heading, if it is a fragment
+
+
 def statements_of(document: Document, url: str, matches: Iterable[Match[Any]]) -> list[Statement]:
     """`matches` are those of one topic, in text order."""
     outline = Outline(document)
+    sentences = list(_sentences(outline, matches))
+    shapes, alike = Counter(each.shape for each in sentences), defaultdict(list)
+    for each in sentences:
+        if each.near is not None:
+            alike[each.near, each.shape].append(each.block)
+    names = {kind: names_of(outline, rows) for kind, rows in alike.items() if len(rows) > 1}
     found: dict[int, Statement] = {}
-    for (block, sentence), group in groupby(matches, lambda match: (match.block, match.sentence)):
-        siblings = list(group)
-        frame = steady(_without_values(sentence, siblings))
-        shape = _NUMBER.sub("#", frame), _naming_numbers(siblings[0])
-        heading = outline.heading_above(block)
-        near, far = "", ""
-        if _is_fragment(sentence) and not outline.stands_alone(block):
-            near, far = _label(heading), _page_label(outline, block, url)
+    for block, siblings, frame, shape, near in sentences:
+        name, far = "", ""
+        if near is not None:
+            name = names.get((near, shape), {}).get(block, "")
+            far = page_label(outline, block, url, listed=shapes[shape] > 1) + label(name)
+        heading = name or outline.heading_above(block)
         for nth, match in enumerate(siblings):
             values = _values(match)
             if frame or values:
-                key, local = hash_of(far, near, frame, values), hash_of(near, frame, values)
+                local = hash_of(near, frame, values, nth)
                 thing = hash_of(near, shape, _subject(match), nth)
-                statement = Statement(match, heading, key, hash_of(far, thing), local, thing)
-                found.setdefault(key, statement)
+                key, series = hash_of(far, local), hash_of(far, thing)
+                found.setdefault(key, Statement(match, heading, name, key, series, local, thing))
     return list(found.values())
 
 
-def compare(before: Sequence[Statement], after: Sequence[Statement]) -> Difference:
-    """What became of one page's statements. Their order matters only among rows of one series."""
+def compare(
+    before: Sequence[Statement], after: Sequence[Statement], lasting: Container[str] = ()
+) -> Difference:
+    """What became of one page's statements. `lasting` are the blocks that both copies have."""
     old_keys, new_keys = {each.key for each in before}, {each.key for each in after}
-    vanished = {each.local for each in before if each.key not in new_keys}
-    retitled = [each for each in after if each.key not in old_keys and each.local in vanished]
-    vanished.difference_update(each.local for each in retitled)
-    old_keys.update(each.key for each in retitled)
+    gone = {each.key: each for each in before if each.key not in new_keys}
+    come = {each.key: each for each in after if each.key not in old_keys}
+
+    def pairs(olds: Iterable[Statement], new: Statement) -> Iterator[tuple[Statement, Statement]]:
+        """Take out the first that may be about the same thing: a name can be misread."""
+        for old in olds:
+            doubtful = any(not name or name in lasting for name in (old.name, new.name))
+            if old.key in gone and new.key in come and (doubtful or old.name == new.name):
+                yield gone.pop(old.key), come.pop(new.key)
+                return
+
+    named = {each.series: [each] for each in gone.values() if each.name}
+    changed = [pair for new in after for pair in pairs(named.get(new.series, ()), new)]
+    same_text = defaultdict(list)
+    for each in gone.values():
+        same_text[each.local].append(each)
+    retitled = [new for new in after if any(pairs(same_text[new.local], new))]
     old_rows, new_rows = _by_series(before), _by_series(after)
-    lists = {each for rows in (old_rows, new_rows) for each, nth in rows if nth}
-    difference = Difference([], [], retitled, lists)
     for place, new in new_rows.items():
-        if new.key in old_keys:
+        changed += pairs([old_rows[place]] if place in old_rows else [], new)
+    rows = (*old_rows.items(), *new_rows.items())
+    lists = {each.local_series for (_, nth), each in rows if nth and not each.name}
+    return Difference(list(come.values()), changed, retitled, lists)
+
+
+def _sentences(outline: Outline, matches: Iterable[Match[Any]]) -> Iterator[_Sentence]:
+    for (block, text), group in groupby(matches, lambda match: (match.block, match.sentence)):
+        if is_advert(outline.document.blocks[block].text):
             continue
-        old = old_rows.get(place)
-        if old and old.local in vanished:
-            difference.changed.append((old, new))
-        else:
-            difference.added.append(new)
-    return difference
+        siblings = list(group)
+        frame = gist(_without_values(text, siblings))
+        shape = f"{NUMBER.sub('#', frame)}{_naming_numbers(siblings[0])}"
+        near = label(outline.heading_above(block)) if is_fragment(outline, block, text) else None
+        yield _Sentence(block, siblings, frame, shape, near)
 
 
 def _by_series(statements: Iterable[Statement]) -> dict[tuple[int, int], Statement]:
@@ -109,14 +136,14 @@ def _naming_numbers(match: Match[Any]) -> list[str]:
     sentence = match.sentence
     starts = [start for start, _, name in match.marks if name in match.parsed]
     if not starts:
-        starts = [found.start() for found in _NUMBER.finditer(sentence)][-1:]
+        starts = [found.start() for found in NUMBER.finditer(sentence)][-1:]
     lead = steady(sentence[: starts[0]]) if starts else ""
-    if not _NUMBER.search(lead):
+    if not NUMBER.search(lead):
         return []
     for value in find_values(lead):
         if value.kind != "number":
             lead = lead[: value.start] + " " * (value.end - value.start) + lead[value.end :]
-    return _NUMBER.findall(lead)
+    return NUMBER.findall(lead)
 
 
 def _without_values(sentence: str, matches: Sequence[Match[Any]]) -> str:
@@ -133,33 +160,14 @@ def _without_values(sentence: str, matches: Sequence[Match[Any]]) -> str:
 
 def _values(match: Match[Any]) -> list[tuple[str, str]]:
     """A typed value counts even if it looks like a clock or a counter: the user asked for it."""
-    return [
-        (name, fold(value) if name in match.parsed else steady(value))
-        for name, value in sorted(match.vars.items())
-    ]
+    return [(name, _value(match, name)) for name in sorted(match.vars)]
 
 
-def _is_fragment(sentence: str) -> bool:
-    if len(sentence) > 200:
-        return False
-    words = len(_WORD.findall(sentence))
-    numeric, complete = bool(_NUMBER.search(sentence)), sentence.endswith(_STOPS)
-    if words <= 3:
-        return numeric or not complete
-    return words <= 6 and numeric and (not complete or ":" in sentence or "：" in sentence)
-
-
-def _label(heading: str) -> str:
-    """Sections are renumbered when one is added before them."""
-    return _NUMBERING.sub("", steady(heading))
-
-
-def _page_label(outline: Outline, block: int, url: str) -> str:
-    if entry := outline.entry_of(block):
-        return entry.id or entry.url
-    title = _label(outline.document.title)
-    if outline.heading_above(block):
-        return f"{title}|{_label(outline.first_heading)}"
-    if not title:
-        return url
-    return f"{title}|{steady(outline.document.blocks[block - 1].text) if block else ''}"
+def _value(match: Match[Any], name: str) -> str:
+    parsed = match.parsed.get(name)
+    if parsed is None:
+        return gist(match.vars[name])
+    # "$10.00" is "$10", but version 1.10 is not 1.1.
+    if parsed["kind"] in ("money", "date"):
+        return str(sorted(parsed.items()))
+    return "".join(fold(match.vars[name]).split())

@@ -8,7 +8,8 @@ from typing import Literal
 Attributes = Mapping[str, str | None]
 
 # "banner" is a header or footer: chrome on the page, but content inside an article.
-Role = Literal["", "hidden", "advert", "chrome", "banner", "main", "article"]
+# "ad" is an advert, unless the page is one of small ads.
+Role = Literal["", "hidden", "advert", "ad", "chrome", "banner", "main", "article"]
 
 
 def _set(names: str) -> frozenset[str]:
@@ -39,8 +40,7 @@ _ARIA_ROLES: dict[str, Role] = {
     "main": "main",
     "article": "article",
 }
-# Whole class names and ids, without "-" and "_". A bare "ad" is left out: on a site of small
-# ads it is the content.
+# Whole class names and ids, without "-" and "_".
 _NAMES: dict[str, Role] = {
     **dict.fromkeys(
         _set(
@@ -59,6 +59,7 @@ _NAMES: dict[str, Role] = {
         ),
         "chrome",
     ),
+    **dict.fromkeys(_set("ad sponsored"), "ad"),
     **dict.fromkeys(_set("header footer pagefooter"), "banner"),
     **dict.fromkeys(_set("article post hentry entry story card product"), "article"),
 }

@@ -1,5 +1,6 @@
 """One pass over a parsed page, which yields its text and where its links and images stand."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -26,6 +27,7 @@ _CLASSES = {
     **dict.fromkeys(("a", "area", "br", "button", "img"), _NOTABLE),
 }
 _LABEL_PIECES = 100
+_MOST_ADVERTS = 3
 
 
 class Spot(NamedTuple):
@@ -48,6 +50,7 @@ class Walk:
         self.links: list[Spot] = []
         self.images: list[Spot] = []
         self._in_article = False
+        self._root = root
         self._run(root)
         self.flow.cut()
 
@@ -88,11 +91,12 @@ class Walk:
     ) -> _Opened | int | None:
         """What to do on leaving it; None if there is nothing to read inside."""
         flow = self.flow
-        if role == "advert":
+        if role == "advert" or (role == "ad" and not self._has_small_ads):
             return None
         if role == "hidden" or tag in NOT_TEXT or (tag == "dialog" and "open" not in attributes):
             self._unseen(node, tag, attributes, role)
             return None
+        role = "" if role == "ad" else role
         kind, chrome, in_article = flow.kind, flow.chrome, self._in_article
         if tag in BLOCKS or "-" in tag:
             if flow.pieces:
@@ -110,6 +114,14 @@ class Walk:
             flow.pieces.append(" ")
         piece, block = len(flow.pieces), len(flow.blocks)
         return tag, attributes, flow.position, piece, block, kind, chrome, in_article
+
+    @cached_property
+    def _has_small_ads(self) -> bool:
+        """They come in numbers, or as the page's own matter."""
+        own = self._root.css_first(
+            "main.ad, article.ad, li.ad, tr.ad, .ad h1, #ad h1, .sponsored h1"
+        )
+        return own is not None or len(self._root.css(".ad")) > _MOST_ADVERTS
 
     def _enter_block(self, tag: str, role: Role) -> None:
         flow = self.flow

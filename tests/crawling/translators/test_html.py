@@ -55,15 +55,25 @@ def test_a_page_is_cut_into_blocks(markup, expected):
         '<div id="div-gpt-ad-123-0">x</div>',
         '<div data-ad-slot="1">x</div>',
         '<div class="ad-banner">x</div>',
+        '<div class="ad">x</div>',
+        '<p class="box sponsored">x</p>',
     ],
 )
 def test_what_is_hidden_or_an_advert_is_not_text(unseen):
     assert texts(f"<div>a {unseen} b</div>") == ["a b"]
 
 
-@pytest.mark.parametrize("name", ["download", "ad", "has-sidebar", "header-image", "thread"])
+@pytest.mark.parametrize("name", ["download", "add", "has-sidebar", "header-image", "thread"])
 def test_a_class_that_only_resembles_an_advert_or_chrome_is_content(name):
     assert [block.chrome for block in page(f'<div class="{name}">a</div>').blocks] == [False]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    ['<div class="ad">a</div>' * 4, '<div class="ad"><h1>a</h1></div>', '<li class="ad">a'],
+)
+def test_small_ads_are_content(markup):
+    assert set(texts(markup)) == {"a"}
 
 
 def test_chrome_is_the_sites_and_not_the_articles():

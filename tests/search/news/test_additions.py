@@ -86,3 +86,22 @@ def test_second_watcher_of_a_feed_gets_its_items_only_without_a_topic(website, w
     assert watch("kettle", path="/feed", who=other_user).crawl() == []
     other_user.subscriptions.all().delete()
     assert len(watch(path="/feed", who=other_user).crawl()) == 2
+
+
+def test_number_that_returns_to_an_old_value_is_news_each_time(website, watch):
+    watched, told = watch(), []
+    for price in (10, 12, 10):
+        website["/"] = html(f"The kettle costs ${price} in all shops.")
+        told += [(each.previous_text[17:20], each.text[17:20]) for each in watched.crawl()]
+    assert told == [("$10", "$12"), ("$12", "$10")]
+
+
+def test_price_or_stock_that_another_product_has_too_is_news(website, watch):
+    page = "<h2>Pan</h2><p>$20<p>In stock<h2>Pot</h2><p>{}<p>{}"
+    website["/"] = html(page.format("$10", "Sold out"))
+    watched = watch()
+    watched.crawl()
+    website["/"] = html(page.format("$20", "In stock"))
+    assert [(each.heading, each.text) for each in watched.crawl()] == [("Pot", "$20 · In stock")]
+    website["/"] = html(page.format("$20", "In stock"), "Winter sale")
+    assert watched.crawl() == []

@@ -67,6 +67,15 @@ def test_same_sentence_at_another_address_is_one_finding_and_one_change(website,
         [html("<h2>Kettle</h2><p>Price: $10<h2>Toaster</h2><p>Price: $10")],
         [html("<h2>Details</h2><p>Price: $10", name) for name in ("Kettle", "Toaster")],
         [html(f"<p>{name}<p>Price: $10", "Shop") for name in ("Kettle", "Toaster")],
+        [html(f"<p>Price: $10<p>{name}", "Shop") for name in ("Kettle", "Toaster")],
+        [html("<h1>Shop</h1><p>Kettle<p>Price: $10<p>Buy<p>Toaster<p>Price: $10<p>Buy")],
+        [html("".join(f"<h2>{name}</h2><h3>Details</h3>Price: $10" for name in ("Pan", "Pot")))],
+        [
+            html(f"<h1>Shop</h1><h2>{name}</h2><h3>Details</h3>Price: $10")
+            for name in ("Pan", "Pot")
+        ],
+        [html(f"<h1>{name}</h1><h2>Price: $10</h2>") for name in ("Kettle", "Toaster")],
+        [html(f"<h1>{name}</h1><a href=/0>Price: $10</a>") for name in ("Kettle", "Toaster")],
         [html(f"<p>Price: $10<p>{name}", "") for name in ("Kettle", "Toaster")],
     ],
 )
@@ -90,6 +99,48 @@ def test_products_that_swap_prices_both_changed(website, watch):
     watched.crawl()
     website["/"] = html(page.format(12, 10))
     assert changes(watched.crawl()) == [("$10", "$12"), ("$12", "$10")]
+
+
+def cards(**prices):
+    return html("<h1>Shop</h1>" + "".join(f"<p>{n}<p>Price: ${p}" for n, p in prices.items()))
+
+
+def test_cards_without_headings_are_told_apart_by_their_names(website, watch):
+    watched = watch("price $money")
+
+    def news(page):
+        website["/"] = page
+        found = watched.crawl()
+        return [(each.heading, *change) for each, change in zip(found, changes(found), strict=True)]
+
+    assert news(cards(Pan=10)) == [("Shop", None, "$10")]
+    assert news(cards(Pan=10, Pot=20)) == [("Pot", None, "$20")]
+    assert news(cards(Pot=20, Pan=10)) == []
+    assert news(cards(Pot=10, Pan=20)) == [("Pot", "$20", "$10"), ("Pan", "$10", "$20")]
+    assert news(cards(Cup=5, Pot=10, Pan=10)) == [("Pan", "$20", "$10"), ("Cup", None, "$5")]
+    assert news(cards(Mug=5, Pot=10, Pan=10)) == [("Mug", None, "$5")]
+    assert news(cards(Mug=5, Pot=10, Pan=10).replace("Pot", "Pot<p>Bestseller")) == []
+
+
+def test_card_that_a_list_pushes_onto_its_next_page_is_no_news(website, watch):
+    def publish(*names):
+        rows = [f"<h2>{name}</h2><p>Price: $10" for name in names]
+        website["/"] = html("<h1>All</h1>" + rows[0] + links("/2"), "Shop")
+        website["/2"] = html("<h1>All</h1>" + "".join(rows[1:]), "Shop - Page 2 of 2")
+
+    publish("Pan", "Pot")
+    watched = watch("price $money")
+    watched.crawl()
+    publish("Cup", "Pan", "Pot")
+    assert [each.heading for each in watched.crawl()] == ["Cup"]
+
+
+def test_values_that_trade_places_in_a_sentence_both_changed(website, watch):
+    watched, told = watch("$money"), []
+    for prices in ((10, 20), (20, 10)):
+        website["/"] = html("The pan costs ${} and the pot costs ${} this week.".format(*prices))
+        told += watched.crawl()
+    assert changes(told) == [(None, "$10"), (None, "$20"), ("$10", "$20"), ("$20", "$10")]
 
 
 def test_only_the_value_that_changed_in_a_sentence_is_news(website, watch):
@@ -181,6 +232,9 @@ HARMLESS = {
     "order": "<h1>2. Kettle</h1>" + "<p>".join(["", *reversed(BEFORE.split("<p>")[1:])]),
     "markup": BEFORE.replace("<p>", '\n <p class="x"><span>').replace("$10", "<b>$1</b>0"),
     "white space": BEFORE.replace(" was ", " &nbsp;\n was  "),
+    "no space": BEFORE.replace("Price: ", "Price:"),
+    "yesterday": BEFORE.replace("3 hours ago", "yesterday at 10:15"),
+    "labelled advert": BEFORE + "<p>Sponsored: another kettle, price $3!</p>",
     "relative time": BEFORE.replace("3 hours ago", "a day ago"),
     "counter": BEFORE.replace("41 views", "1,204 views"),
     "clock": BEFORE.replace("2026-01-05 10:15:02", "2026-01-06 08:00:59"),
@@ -219,6 +273,7 @@ FAILURES = {
     "429": Reply("Slow down", status=429),
     "503": Reply("Price: $99", status=503),
     "empty": Reply(""),
+    "API error": Reply('{"error": "Quota used up"}', content_type="application/json"),
     "bot wall": Reply(html("Checking your browser before you go on.", "Just a moment...")),
     "error page": Reply(html("<h1>Service Unavailable</h1>", "Error")),
 }

@@ -1,0 +1,86 @@
+"""Text that says nothing alone, such as "Price: $10", and what it is about."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from search.news.noise import gist, steady
+from search.news.outline import Outline
+
+NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+# Two Chinese or Japanese characters say about as much as one word.
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_\u3040-\u9fff]+")
+_STOPS = (".", "!", "?", "。", "！", "？")
+_NUMBERING = re.compile(r"^(?:(?:[a-z]|\d+)(?:\.\d+)*\.|\(\d+\))\s+")
+_EDITION = re.compile(
+    r"\W{0,3}(?:\b(?:page|seite|pagina) \d+(?: (?:of|von|sur|de|/) \d+)?|第\d+页)\)?"
+    r"|(?: [-–|] | \()print(?:able)?(?: version| view)?(?:\)|$)"
+)
+_TAG = re.compile(
+    r"(?:(?:our|sale|price|preis|prix|precio|cost|buy|now|only|for|from|价格|售价):?){0,3}"
+    r"(?:[$€£¥₹][\d.,' ]{1,15}|[\d.,' ]{1,15}(?:[$€£元]|usd|eur|gbp|chf))"
+    r"|(?:availability:)?(?:instock|outofstock|soldout)"
+)
+_MAY_BE_TAG = re.compile(r"[$€£¥₹元￥]|usd|eur|gbp|chf|stock|sold", re.IGNORECASE)
+_LONGEST_TAG, _LONGEST_NAME, _CARD_BLOCKS = 40, 120, 6
+
+
+def is_fragment(outline: Outline, block: int, sentence: str) -> bool:
+    if len(sentence) > 200:
+        return False
+    if outline.stands_alone(block):
+        return is_tag(sentence) and not outline.document.blocks[block].chrome
+    words = len(_WORD.findall(sentence))
+    numeric, complete = bool(NUMBER.search(sentence)), sentence.endswith(_STOPS)
+    if words <= 3:
+        return numeric or not complete
+    return words <= 6 and numeric and (not complete or ":" in sentence or "：" in sentence)
+
+
+def is_tag(text: str) -> bool:
+    """A price or a state of stock that does not say of what."""
+    plausible = len(text) <= _LONGEST_TAG and _MAY_BE_TAG.search(text)
+    return bool(plausible and _TAG.fullmatch(gist(text)))
+
+
+def label(heading: str) -> str:
+    """Sections are renumbered, and a list is the same list on each of its pages."""
+    plain = _NUMBERING.sub("", steady(heading))
+    return gist(_EDITION.sub("", plain) or plain)
+
+
+def page_label(outline: Outline, block: int, url: str, *, listed: bool) -> str:
+    """`listed`: the page has more of its kind, so its neighbours come and go."""
+    if entry := outline.entry_of(block):
+        return entry.id or entry.url
+    title, blocks = label(outline.document.title), outline.document.blocks
+    if headings := outline.headings_above(block, 2):
+        first = outline.first_heading
+        wider = first if listed else blocks[headings[-1]].text
+        return f"{title}|{label(first)}|{label(wider)}"
+    if not title:
+        return url
+    beside = blocks[block - 1 : block] if block else blocks[1:2]
+    return "|".join([title, *(gist(each.text) for each in beside)])
+
+
+def names_of(outline: Outline, rows: Sequence[int]) -> dict[int, str]:
+    """What tells apart like fragments under like headings: the name on each one's card."""
+    blocks = outline.document.blocks
+    cards = {}
+    for previous, row in zip([-1, *rows], rows, strict=False):
+        headings = [at for at in outline.headings_above(row, 2) if at > previous]
+        start = max(previous + 1, row - _CARD_BLOCKS, *(at + 1 for at in headings))
+        cards[row] = [*headings[1:], *range(row - 1, start - 1, -1)]
+    uses = Counter(blocks[at].text for card in cards.values() for at in card)
+
+    def could_name(at: int) -> bool:
+        text = blocks[at].text
+        brief = len(text) <= _LONGEST_NAME and not text.endswith(_STOPS) and ":" not in text
+        return brief and uses[text] == 1 and bool(_WORD.search(steady(text))) and not is_tag(text)
+
+    names = {}
+    for row, card in cards.items():
+        if fitting := [at for at in card if could_name(at)]:
+            names[row] = blocks[max(fitting, key=outline.stands_alone)].text
+    return names
