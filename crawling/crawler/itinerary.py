@@ -14,7 +14,7 @@ from typing import Any
 from crawling.crawler.brief import Brief
 from crawling.crawler.frontier import MOST_ADDRESSES, Frontier, Reason, Visit
 from crawling.crawler.scope import Scope, is_action
-from crawling.crawler.traps import Traps, family_of, repeats_itself
+from crawling.crawler.traps import Traps, family_of, family_reached, repeats_itself
 from crawling.paths.finder import PathFinder
 from crawling.paths.tracker import PathTracker
 from crawling.translators import worth_fetching
@@ -263,7 +263,7 @@ class Itinerary:
             if not self._may_meet(link.url, min(depth, page.depth) if page else depth):
                 return None
             onward = self.frontier.meet(link.url, min(depth, page.depth) if page else depth)
-            onward.trap = family_of(link.url) if family and page is None else ""
+            onward.trap = family_reached(link.url, family) if family and page is None else ""
             onward.backlog = page.checked_at is None if page else visit.backlog
         else:
             self._shorten(onward, depth)

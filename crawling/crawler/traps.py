@@ -35,6 +35,18 @@ _FACET = re.compile(
 _PAGED = re.compile(r"[?&/](?:page|p|pg|start|offset|from)[=/-]?\d+/?(?:&|$)", re.IGNORECASE)
 
 
+# What follows the date in an article's address, and in no calendar's.
+_SLUG = re.compile(
+    rf"/[12]\d{{3}}[-/]\d\d?(?:[-/]\d\d?)?[-/]"
+    rf"(?!(?:{_MONTHS}|day|week|month|page)\b)[^\W\d]+[-_]?\w",
+    re.IGNORECASE,
+)
+_TURNS_A_CALENDAR = re.compile(
+    r"\W*(?:next|previous|prev|following) (?:day|week|month|year)\W*|[上下]一?个?[天周月年]",
+    re.IGNORECASE,
+)
+
+
 def repeats_itself(url: str) -> bool:
     """As a relative link does on a server that answers any path: /a/b/a/b/a/b/."""
     if url.count("/") < 6:
@@ -47,13 +59,27 @@ def repeats_itself(url: str) -> bool:
 def family_of(url: str) -> str:
     """Empty for an ordinary address."""
     path = "/" + url.split("/", 3)[-1]
-    if _DATED.search(path):
-        return "calendar " + re.sub(r"#[#/_.-]*", "#", _VARYING.sub("#", path.partition("?")[0]))
+    if _DATED.search(path) and not _is_article(path):
+        return _calendar_at(url)
     if facet := _FACET.search(path):
         return "filters " + path[: facet.start()].partition("?")[0]
     if paged := _PAGED.search(path):
         return "paging " + path[: paged.start()]
     return ""
+
+
+def family_reached(url: str, from_family: str) -> str:
+    """That of a link on a page of a family, which may be a calendar by its text alone."""
+    return family_of(url) or (from_family if _calendar_at(url) == from_family else "")
+
+
+def _is_article(path: str) -> bool:
+    return bool(_SLUG.search(path)) and not re.search(r"[ck]alend|agenda|event", path, re.I)
+
+
+def _calendar_at(url: str) -> str:
+    path = "/" + url.split("/", 3)[-1].partition("?")[0]
+    return "calendar " + re.sub(r"#[#/_.-]*", "#", _VARYING.sub("#", path))
 
 
 class Traps:
@@ -71,6 +97,8 @@ class Traps:
     ) -> str:
         """Judge a page that was read for the first time, and give its family."""
         family = family_of(url)
+        if not family and any(_TURNS_A_CALENDAR.fullmatch(link.text) for link in document.links):
+            family = _calendar_at(url)
         self._sizes[family] += 1
         # Most dated addresses are articles, each a family of one.
         if family and not self.is_closed(family) and self._sizes[family] > 1:
@@ -78,7 +106,7 @@ class Traps:
             said = (*_content(family, url, document), *matches)
             novel = {crc32(text.encode()) for text in said}.difference(seen)
             seen[:] = [*seen, *novel][-_REMEMBERED:]
-            if novel or not all(map(family_of, new_links)):
+            if novel or not all(family_reached(link, family) for link in new_links):
                 self._runs.pop(family, None)
             else:
                 self._runs[family] = self._runs.get(family, 0) + 1

@@ -1,13 +1,21 @@
-"""PathTracker: which links of a page continue a known path, told by their text."""
+"""PathTracker: which links of a page continue a known path, told by their text.
+
+It walks two trees at once. The routes as they were learned say which links are sure. The merged
+steps say which others look alike; taken for sure, they would try every text of one step under
+every text of the step before.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from crawling.paths.routes import Route, numbered
+from crawling.paths.routes import Hop, Route, numbered
 from crawling.paths.steps import Step, merge
 from search.documents import Link
+from search.hashing import hash_of
 from search.text.folding import fold
+
+_Listed = list[tuple[Link, str, int]]
 
 
 class Move(NamedTuple):
@@ -19,49 +27,71 @@ class Move(NamedTuple):
 
 
 class PathTracker:
-    """A place on a path is the id of a step, so that it can be kept between a crawl's slices."""
+    """A place on a path is a number, so that it can be kept between a crawl's slices."""
 
     def __init__(self, routes: Mapping[str, Sequence[Route]]) -> None:
         self.routes = routes
         self.starts: list[int] = []
-        self._steps: dict[int, tuple[str, Step]] = {}
+        self._topics: dict[int, str] = {}
+        self._steps: dict[int, Step] = {}
+        self._hops: dict[int, dict[int, Hop]] = defaultdict(dict)  # from place to place
+        self._remaining: dict[int, int] = {}
         for topic, own in routes.items():
             root = merge(own, topic)
             self.starts.append(root.id)
-            self._steps.update((step.id, (topic, step)) for step in root.walk())
+            for step in root.walk():
+                self._topics[step.id], self._steps[step.id] = topic, step
+            for route in own:
+                self._lay(route, root.id, topic)
 
     def topics_at(self, places: Iterable[int]) -> set[str]:
-        return {self._steps[place][0] for place in places if place in self._steps}
+        return {self._topics[place] for place in places if place in self._topics}
 
-    def moves(self, places: Iterable[int], links: Sequence[Link]) -> Iterator[Move]:
-        onward = [
+    def moves(self, places: Sequence[int], links: Sequence[Link]) -> Iterator[Move]:
+        hops = {to: hop for place in places for to, hop in self._hops.get(place, {}).items()}
+        steps = [
             child
             for place in places
             if place in self._steps
-            for child in self._steps[place][1].children
+            for child in self._steps[place].children
         ]
-        listed = list(numbered(links)) if onward else []
-        for step in onward:
+        listed = list(numbered(links)) if hops or steps else []
+        sure = set()
+        for place, link in _meant_by(hops, listed):
+            sure.add(link.url)
+            yield Move(link, place, True, self._remaining[place])
+        for step in steps:
             remaining = _remaining(step)
-            for link, sure in _links_for(step, listed):
-                yield Move(link, step.id, sure, remaining)
+            for link in _resembling(step, listed):
+                yield Move(link, step.id, link.url in sure, remaining)
+
+    def _lay(self, route: Route, place: int, topic: str) -> None:
+        for done, hop in enumerate(route.hops, 1):
+            onward, left = hash_of(place, *hop), len(route.hops) - done
+            self._hops[place][onward], self._topics[onward] = hop, topic
+            self._remaining[onward] = min(self._remaining.get(onward, left), left)
+            place = onward
 
 
-def _links_for(step: Step, listed: list[tuple[Link, str, int]]) -> Iterator[tuple[Link, bool]]:
-    addresses = {hop.url for hop in step.hops}
-    places = defaultdict(set)
-    for hop in step.hops:
-        places[fold(hop.text)].add(hop.nth)
-    # An address only settles which of several links with one text is meant, or stands in for
-    # a text that was reworded.
-    settled = {text for link, text, _ in listed if link.url in addresses}
-    for link, text, nth in listed:
-        if link.url in addresses:
-            yield link, True
-        elif text in places:
-            yield link, text not in settled and nth in places[text]
-        elif step.forms and step.fits(link.text):
-            yield link, False
+def _meant_by(hops: Mapping[int, Hop], listed: _Listed) -> Iterator[tuple[int, Link]]:
+    """An address settles which of several links with one text is meant, or stands in for a text
+    that was reworded."""
+    by_address = {link.url: link for link, _, _ in listed}
+    by_text = {(text, nth): link for link, text, nth in listed}
+    intact = {(text, link.url) for link, text, _ in listed}
+    for place, hop in hops.items():
+        text = fold(hop.text)
+        if hop.url in by_address:
+            yield place, by_address[hop.url]
+        if (text, hop.url) not in intact and (text, hop.nth) in by_text:
+            yield place, by_text[text, hop.nth]
+
+
+def _resembling(step: Step, listed: _Listed) -> Iterator[Link]:
+    addresses, texts = {hop.url for hop in step.hops}, {fold(hop.text) for hop in step.hops}
+    for link, text, _ in listed:
+        if link.url in addresses or text in texts or (step.forms and step.fits(link.text)):
+            yield link
 
 
 def _remaining(step: Step) -> int:

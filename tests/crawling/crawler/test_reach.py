@@ -248,3 +248,21 @@ def test_dated_archive_that_has_something_to_say_is_no_trap(website, watch):
         body = f"<p>On that day we sold {at} kettles." + links((f"/log/{day + timedelta(1)}", "On"))
         website[f"/log/{day}"] = html(body)
     assert len(watch("sold $number", path="/log/2025-01-01").crawl()) == len(days)
+
+
+def test_calendar_with_plain_numbers_for_addresses_is_told_by_its_links(website, watch):
+    def day(hit, handler):
+        number = int(hit.params["id"])
+        return html(f"Nothing on day {number}." + links((f"/diary?id={number + 1}", "Next day »")))
+
+    website["/"], website["/diary"] = html(links("/diary?id=1")), day
+    watch("kettle", max_pages=200).crawl()
+    assert len(website.take_paths()) < 50
+
+
+def test_articles_with_dated_addresses_are_no_calendar(website, watch):
+    posts = [f"/2025/03/post-{number}/" for number in range(70)]
+    website["/"], website["/2025/03/"] = html(links("/2025/03/")), html(links(*posts))
+    website.pages.update({path: html(f"Post {at}.") for at, path in enumerate(posts)})
+    website[posts[-1]] = html("A kettle at last.")
+    assert watch("kettle").texts() == ["A kettle at last."]

@@ -191,3 +191,26 @@ def test_page_shows_no_path_of_another_users_topic(client, learned, watch, other
     assert "Release" not in client.get(f"/sites/{other.site.pk}/paths/").text
     forget = {"topic": compile_pattern(TOPIC).fingerprint, "step": 1}
     assert client.post(f"/sites/{other.site.pk}/paths/forget/", forget).status_code == 404
+
+
+@pytest.mark.parametrize("text", ["Item {}", "Read more"])
+def test_paths_under_one_page_are_not_tried_under_its_siblings(website, watch, text):
+    def publish(folder):
+        website.pages.clear()
+        website["/"] = html(links(*((f"{folder}{part}/", text.format(part)) for part in range(6))))
+        for part in range(6):
+            website[f"{folder}{part}/"] = html(links(*((f"{n}", text.format(n)) for n in range(6))))
+            for n in range(6):
+                said = "A kettle" if n == part else "A pan"
+                website[f"{folder}{part}/{n}"] = html(f"{said} stands on shelf {part}{n}.")
+        return {f"{folder}{part}/{part}" for part in range(6)}
+
+    publish("/old/")
+    watched = watch("kettle")
+    watched.crawl()
+    for folder in ("/old/", "/new/"):
+        matching = publish(folder)
+        website.take_paths()
+        assert watched.crawl() == []
+        asked = [path for path in website.take_paths() if path != "/robots.txt"]
+        assert matching <= set(asked[: 1 + 6 + 6])
