@@ -48,6 +48,9 @@ def run(args: argparse.Namespace) -> None:
         _show(results)
     if results.notice:
         terminal.warn(results.notice)
+    end = args.offset + len(results.hits)
+    if results.hits and end < results.total and not args.json:
+        terminal.warn(f"There is more. Add --offset {end}, or raise --limit.")
     if results.suggestion:
         terminal.warn(f"Did you mean: {results.suggestion}")
     elif not results.hits and not args.json:

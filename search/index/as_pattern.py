@@ -10,13 +10,13 @@ from search.text.tokens import is_unspaced
 def as_pattern(node: Node) -> str:
     """Filters have no counterpart, and are left out."""
     match node:
-        case Word(text):
-            return text if text.isalnum() else quote(text)
-        case Phrase(words, prefix):
-            text = reduce(_joined, words)
+        case Word(text, typed):
+            return text if text.isalnum() and not typed else quote(typed or text)
+        case Phrase(words, prefix, typed):
+            source = quote(typed or reduce(_joined, words))
             if prefix:
-                return f"{text}*" if len(words) == 1 else f'"{text}*"'
-            return quote(text)
+                return f'{source[:-1]}*"' if source.endswith('"') else f"{source}*"
+            return source
         case Filter():
             return ""
         case Not(part):

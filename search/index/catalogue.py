@@ -3,17 +3,19 @@ alone, so no score tells anything of a page outside them.
 """
 
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from django.db.models import Count
 from numpy.typing import NDArray
 
 from search.index.models import Shelf
 from search.index.postings import rows
+from search.models import Page, Source
 from search.text.stopwords import STOP_WORDS
 
 Places = NDArray[np.int64]
@@ -53,6 +55,12 @@ class Catalogue:
         here[here] = self.keys[places[here]] == keys[here]
         return places[here], here
 
+    @cached_property
+    def addresses(self) -> Places | None:
+        """A number for each page, equal for the copies of one address. None if there are none."""
+        twins = _twins(self.source_ids) if len(self.source_ids) > 1 else {}
+        return np.array([twins.get(pk, pk) for pk in self.page_ids.tolist()]) if twins else None
+
     @property
     def stop_words(self) -> frozenset[str]:
         """Of English and each main language: one German page does not make "die" a stop word."""
@@ -75,6 +83,20 @@ def _merged(stamps: tuple[tuple[int, int], ...]) -> Catalogue:
         languages.update(listing.languages)
     columns = (np.ascontiguousarray(entries[name][order]) for name in _ENTRY.names or ())
     return Catalogue([source_id for source_id, _ in stamps], languages, *columns)
+
+
+def _twins(source_ids: list[int]) -> dict[int, int]:
+    """For a page that several sources hold, the id of its first copy. They share their host."""
+    by_host = defaultdict(list)
+    for pk, url in Source.objects.filter(pk__in=source_ids).values_list("pk", "url"):
+        by_host[url.partition("//")[2].partition("/")[0].removeprefix("www.")].append(pk)
+    pages = Page.objects.filter(
+        source__in=[pk for ids in by_host.values() if ids[1:] for pk in ids]
+    )
+    shared = pages.values("url").annotate(copies=Count("pk")).filter(copies__gt=1).values("url")
+    first: dict[str, int] = {}
+    copies = pages.filter(url__in=shared).values_list("pk", "url")
+    return {pk: first.setdefault(url, pk) for pk, url in copies}
 
 
 def _listing(source_id: int, stamp: int) -> _Listing:

@@ -5,8 +5,9 @@ From loosest to tightest: words side by side, OR, AND, then NOT and `-`.
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from unicodedata import category
 
 from search.errors import BadInputError
 from search.index.analysis import han_runs, spelled_out
@@ -27,6 +28,8 @@ _TOKEN = re.compile(
     rf"|(?P<bare>[^\s(){_QUOTES}]+)"
 )
 _LONE_FILTER = re.compile(rf"(?<!\S)-?{_FILTER}")
+# The punctuation of a sentence, as opposed to the signs of $10, c++ and 5%.
+_AROUND = " .,;:!?*'-–—…。、[]{}<>/"
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -35,6 +38,7 @@ class Word:
     """Stands for every form of itself."""
 
     text: str
+    typed: str = ""  # as in Phrase
 
     @property
     def whole_words(self) -> tuple[str, ...]:
@@ -45,6 +49,7 @@ class Word:
 class Phrase:
     words: tuple[str, ...]
     prefix: bool = False  # the last word is only a beginning
+    typed: str = ""  # its spelling, if that has punctuation: the index ignores it, topics do not
 
     @property
     def whole_words(self) -> tuple[str, ...]:
@@ -148,17 +153,25 @@ def _operand(found: re.Match[str], terms: frozenset[str]) -> Group:
         return Group(strict=(_filter(found["name"].lower(), found["value"].strip(_QUOTES)),))
     if found["bare"] is None:
         prefix = bool(found["star"]) or found["phrase"].endswith("*")
-        return Group(strict=phrase_of(found["phrase"], prefix))
+        return Group(strict=_typed_phrase(found["phrase"], prefix))
     if found["bare"].endswith("*"):
-        return Group(phrase_of(found["bare"], prefix=True))
+        return Group(_typed_phrase(found["bare"], prefix=True))
     loose: list[Word | Phrase] = []
     bare = found["bare"]
     for at, run in enumerate(compiled(f"([{HAN}]+)").split(bare) if han_runs(bare) else [bare]):
         if at % 2:
             loose += map(Word, words(run, terms))
         else:
-            loose += [Word(p.words[0]) if len(p.words) == 1 else p for p in phrase_of(run)]
+            loose += [
+                Word(p.words[0], p.typed) if len(p.words) == 1 else p for p in _typed_phrase(run)
+            ]
     return Group(tuple(loose))
+
+
+def _typed_phrase(text: str, prefix: bool = False) -> tuple[Phrase, ...]:
+    inner = fold(text).strip(_AROUND)
+    typed = inner if any(category(character)[0] in "PS" for character in inner) else ""
+    return tuple(replace(phrase, typed=typed) for phrase in phrase_of(text, prefix))
 
 
 def phrase_of(text: str, prefix: bool = False) -> tuple[Phrase, ...]:

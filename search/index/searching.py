@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
+
 from search.index.inquiry import Inquiry
 from search.index.rankers import Ranker, ranker_named
 from search.index.results import Hit, Results, Tier
@@ -29,6 +31,10 @@ def ranked_pages(inquiry: Inquiry, ranker: Ranker, limit: int, offset: int) -> R
     if not len(inquiry.catalogue):
         return Results([], 0)
     places, scores = ranker.rank(inquiry)
+    if (addresses := inquiry.catalogue.addresses) is not None:
+        by_score = np.argsort(-scores, kind="stable")
+        kept = np.sort(by_score[np.unique(addresses[places[by_score]], return_index=True)[1]])
+        places, scores = places[kept], scores[kept]
     order = best(scores, min(offset + limit, len(scores)))[min(offset, len(scores)) :]
     page_ids = inquiry.catalogue.page_ids[places[order]].tolist()
     pages = Page.objects.filter(pk__in=page_ids)

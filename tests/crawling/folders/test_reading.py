@@ -139,3 +139,11 @@ def test_folder_is_one_collection_however_it_is_named(collection, folder, user):
 def test_what_is_not_a_folder_is_refused(user, folder, name, cause):
     with pytest.raises(BadInputError, match=cause):
         add_collection(user, folder / name)
+
+
+def test_a_file_in_two_collections_is_listed_once_and_found_in_either(collection, folder, user):
+    refresh(add_collection(user, folder / "deep"))
+
+    for query, total in [("costs", 2), ("teapot site:deep", 1), ("teapot site:notes", 1)]:
+        results = search(user, query)
+        assert results.total == len({hit.url for hit in results.hits}) == len(results.hits) == total

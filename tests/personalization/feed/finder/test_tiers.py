@@ -133,7 +133,7 @@ def test_private_pages_of_another_change_nothing_that_a_user_sees(library, other
         ("the crash of otter", "(crash otter)", 1),
         ('"release date" -known after:2020', '("release date" -known)', 2),
         ("otter OR beav*", "{otter beav*}", 2),
-        ('"release fix*" NOT (beaver OR c++)', '("release fix*" -{beaver c})', 1),
+        ('"release fix*" NOT (beaver OR c++)', '("release fix*" -{beaver "c++"})', 1),
         ("release date $date site:example.org", "release date $date", 2),
     ],
 )
@@ -151,3 +151,13 @@ def test_search_is_saved_as_one_topic_that_finds_the_same(library, user, query, 
 def test_search_that_makes_no_topic_says_why(library, user, query, cause):
     with pytest.raises(BadInputError, match=cause):
         save_search(user, query)
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["Node.js", "node.j*", "c++ OR c#", "COVID-19?", "$1,200", "isn't", '"yes, really"', "really,"],
+)
+def test_saved_search_keeps_the_punctuation_that_its_pages_have(library, user, query):
+    library.add({"odd": "Node.js or C# isn't $1,200 since COVID-19: yes, really.", "c": "Plain C."})
+
+    assert [finding.text[:7] for finding in save_search(user, query).findings.all()] == ["Node.js"]
