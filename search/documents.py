@@ -65,6 +65,7 @@ class Document:
     canonical: str = ""
     has_form: bool = False
     headings: tuple[Heading, ...] = ()
+    noindex: bool = False  # it asks not to be listed publicly
 
     @property
     def text(self) -> str:

@@ -112,6 +112,7 @@ class Page(models.Model):
     error = models.TextField(blank=True, help_text="Why the last attempt to read it failed.")
     gone = models.BooleanField(default=False, help_text="Deleted, moved or never readable.")
     abridged = models.BooleanField(default=False, help_text="Most of its text was forgotten.")
+    noindex = models.BooleanField(default=False, help_text="It asks not to be listed publicly.")
     first_seen_at = models.DateTimeField(default=timezone.now)
     changed_at = models.DateTimeField(default=timezone.now)
     checked_at = models.DateTimeField(

@@ -157,7 +157,7 @@ class PageStore:
             page.changed_at = now
             (self._created if before is None else self._revised).append(page.url)
         page.title, page.kind = document.title[:300], document.kind
-        page.language = document.language[:20]
+        page.language, page.noindex = document.language[:20], document.noindex
         page.content, page.links = pack_content(document), pack_links(document.links)
         page.body_hash, page.text_hash = copy.body_hash, text_hash
         # A validator that does not fit would be sent back cut, and never match.

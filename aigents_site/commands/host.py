@@ -114,6 +114,8 @@ def _update(user: "User", args: argparse.Namespace) -> None:
         tell_owner(untold.pk)
     if update.error:
         raise WorkFailedError(f"The update was cancelled; visitors see no change. {update.error}")
+    if unlisted := pages_of(host).filter(noindex=True).count():
+        warn(f"Pages marked noindex, which are offered and found only if pinned: {unlisted:,}.")
     pages, visits = pages_of(host).count(), host.visits.count()
     if args.json:
         show_json({"key": host.key, "pages": pages, "visits": visits, "steps": update.outcomes})

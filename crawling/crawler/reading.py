@@ -11,6 +11,7 @@ from crawling.crawler.session import Session
 from crawling.net.chromium import RenderingUnavailableError
 from crawling.net.messages import Credentials, FetchError, Request, Response
 from crawling.translators import TranslationError, is_heavy, translate
+from crawling.translators.noindex import says_noindex
 from crawling.translators.walls import EMPTY_SHELL, wall
 from search.documents import Document
 from search.hashing import hash_bytes
@@ -92,7 +93,10 @@ class PageReader:
         if stored and stored.body_hash == body_hash and not (self._habits.render and is_html):
             return reading
         own_way = is_html and (self._habits.render or self._habits.refine)
-        if defer and not own_way and is_heavy(body, response.url, response.content_type):
+        unlisted = says_noindex(response.headers.get("x-robots-tag", ""))
+        # A parcel keeps no headers.
+        may_wait = defer and not own_way and not unlisted
+        if may_wait and is_heavy(body, response.url, response.content_type):
             return replace(reading, parcel=response)
         translated, page = await self.read_whole(response)
         if isinstance(page, Miss):
@@ -104,6 +108,8 @@ class PageReader:
                 page = await asyncio.wrap_future(_TRANSLATORS.submit(refine, translated, page))
             except TranslationError as error:
                 return Miss(str(error))
+        if unlisted:
+            page = replace(page, noindex=True)
         # What a page draws can change while its HTML does not.
         return (
             replace(reading, document=page)

@@ -11,6 +11,7 @@ from crawling.translators.html.hazards import refuse_excess
 from crawling.translators.html.images import body_images
 from crawling.translators.html.links import body_links, head_links, rels_of
 from crawling.translators.html.walk import Walk
+from crawling.translators.noindex import says_noindex
 from search.documents import Document, Image
 
 
@@ -43,6 +44,7 @@ def read(markup: str, url: str) -> Document:
         images=(*body_images(walk, base), *([Image(cover)] if cover else [])),
         canonical=_canonical(links, base),
         has_form=bool(tree.tags("form")),
+        noindex="robots" in stated and any(map(_refuses_listing, metas)),
     )
 
 
@@ -53,6 +55,11 @@ def _stated(metas: list[LexborNode]) -> dict[str, str]:
         name = attributes.get("property") or attributes.get("name") or attributes.get("http-equiv")
         stated.setdefault((name or "").lower(), attributes.get("content") or "")
     return stated
+
+
+def _refuses_listing(meta: LexborNode) -> bool:
+    name, content = (meta.attributes.get(key) or "" for key in ("name", "content"))
+    return name.lower() == "robots" and says_noindex(content)
 
 
 def _base(tree: LexborHTMLParser, url: str) -> str:

@@ -114,6 +114,7 @@ def updates(request: UserRequest, pk: int, update_id: int | None = None) -> Http
         "picture": draw(update),
         "schedule": site_of(host).schedule,
         "pages": pages_of(host).count(),
+        "unlisted": pages_of(host).filter(noindex=True).count(),
         "quiet": f"{start:02}:00 to {(start + HOURS) % 24:02}:00",
         "triggers": [(trigger, name in firing) for name, trigger in TRIGGERS.items()],
     }

@@ -74,12 +74,7 @@ def snapshot_of(key: str, version: Version) -> Snapshot:
 
 def _load(key: str, before: Snapshot | None) -> Snapshot:
     host = Host.objects.select_related("generation").get(key=key)
-    is_excluded = exclusion(host.excluded)
-    rows = pages_of(host).order_by("depth", "pk").values_list("url", "title")
-    titles = {path_of(url): title or url for url, title in rows} or {path_of(host.url): "Home"}
-    titles = {path: title for path, title in titles.items() if not is_excluded(path)}
-    paths, index = list(titles), PathIndex(titles if host.pinned else ())
-    pinned = [paths[page] for page in map(index.find, host.pinned) if page is not None]
+    titles, pinned = _on_offer(host)
     stored = host.banners.defer("image").order_by("pk")
     banners = {banner.pk: banner for banner in stored if banner.status in ("running", "scheduled")}
     contracts = [
@@ -93,3 +88,15 @@ def _load(key: str, before: Snapshot | None) -> Snapshot:
         offered = titles.keys() - set(pinned)
         adviser = Adviser(host, offered, banners.values(), before.adviser if before else None)
     return Snapshot(host, titles, pinned, banners, contracts, adviser)
+
+
+def _on_offer(host: Host) -> tuple[dict[str, str], list[str]]:
+    """The titles by path, and the pinned paths. A pin overrules noindex, but no exclusion."""
+    is_excluded = exclusion(host.excluded)
+    rows = pages_of(host).order_by("depth", "pk").values_list("url", "title", "noindex")
+    titles = {path_of(url): title or url for url, title, _ in rows} or {path_of(host.url): "Home"}
+    paths = [path for path in titles if not is_excluded(path)]
+    index = PathIndex(paths if host.pinned else ())
+    pinned = [paths[page] for page in map(index.find, host.pinned) if page is not None]
+    unlisted = {path_of(url) for url, _, noindex in rows if noindex}.difference(pinned)
+    return {path: titles[path] for path in paths if path not in unlisted}, pinned

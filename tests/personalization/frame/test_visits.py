@@ -9,7 +9,7 @@ from personalization.frame.paths import PathIndex, exclusion
 from personalization.frame.serving.limits import RateLimit
 from search.errors import BadInputError
 from tests.support.hosts import PAGES, log_of
-from tests.support.website import html
+from tests.support.website import Reply, html
 
 
 def subjects(paths):
@@ -189,3 +189,33 @@ def test_exclusions_take_only_the_star_as_a_wildcard():
     is_excluded = exclusion(["/drafts/*", "*.pdf", "/a[1]"])
     assert all(map(is_excluded, ["/drafts/", "/drafts/x/y", "/b.pdf?v=2", "/a%5B1%5D"]))
     assert not any(map(is_excluded, ["/draftsman", "/a1", "/"]))
+
+
+def test_a_page_marked_noindex_gets_links_and_is_offered_only_if_pinned(frame):
+    text = "<p>Rhubarb: soil compost seedlings watering harvest.</p>"
+    hidden = {
+        "/garden/bean": html(text, head='<meta name="ROBOTS" content="follow, NoIndex">'),
+        "/garden/leek": html(text, head="<meta name=robots><meta name=robots content=none>"),
+        "/garden/kale": Reply(html(text), headers={"X-Robots-Tag": "noindex"}),
+    }
+    listed = {
+        "/garden/pea": html(text, head='<meta name=robots content="max-image-preview: none">'),
+        "/garden/onion": Reply(html(text), headers={"X-Robots-Tag": "otherbot: noindex"}),
+    }
+
+    def found():
+        results = frame.post("search", q="rhubarb").json()["results"]
+        return {result["url"].removeprefix(frame.website.origin) for result in results}
+
+    for path, page in (hidden | listed).items():
+        frame.website[path] = page
+    frame.update()
+    assert found() == listed.keys()
+    links = frame.links("/garden/bean")
+    assert links[0].startswith("/garden/")
+    assert hidden.keys().isdisjoint(links)
+    update_host(frame.host, pinned=["/garden/kale"])
+    assert frame.links("/")[0] == "/garden/kale"
+    frame.website["/garden/bean"] = html(text)
+    frame.crawl()
+    assert found() == {*listed, "/garden/kale", "/garden/bean"}
