@@ -19,11 +19,15 @@ def accepted_links(user: "User") -> QuerySet[TrustLink]:
 
 
 def shared_feedback(user: "User") -> QuerySet[Feedback]:
-    """Trusted people's judgements, except on private pages and on a third person's findings."""
+    """Trusted people's judgements, except on private pages and on a third person's findings.
+
+    A page that was public when the finding was made may since have been read with credentials.
+    """
     return Feedback.objects.filter(
         Q(finding__user=F("user")) | Q(finding__user=user),
         user__in=accepted_links(user).values("trusted"),
         finding__private=False,
+        finding__subscription__source__private=False,
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Left
 from django.utils import timezone
 
@@ -59,7 +59,9 @@ def evidence_for(user: "User", *, social: bool = True) -> Evidence:
         for person, name in people
         if (judgements := _latest(shared_feedback(user).filter(user=person), FRIEND_LIMIT, now))
     ]
-    return Evidence(_latest(Feedback.objects.filter(user=user), OWN_LIMIT, now), interests, friends)
+    is_readable = Q(finding__user=user) | Q(finding__subscription__source__private=False)
+    own = _latest(Feedback.objects.filter(is_readable, user=user), OWN_LIMIT, now)
+    return Evidence(own, interests, friends)
 
 
 def _latest(feedback: QuerySet[Feedback], limit: int, now: datetime) -> list[Judgement]:

@@ -1,6 +1,8 @@
 import pytest
 
+from crawling.leads.access import set_credentials
 from personalization.feed.feedback import give_feedback
+from personalization.feed.relevance.evidence import evidence_for
 from personalization.feed.relevance.scores import agreements
 from personalization.feed.trust.links import accept_trust, end_trust, request_trust
 from search.errors import BadInputError
@@ -62,6 +64,18 @@ def test_a_private_page_leaves_no_trace(user, other_user):
     trust(user, other_user)
     assert len(listed(user)) == 40
     assert set(social(user).values()) == {0}
+
+
+def test_sharing_ends_for_a_site_that_gets_credentials(user, other_user):
+    site = site_of(other_user)
+    theirs = finding(site, "Rocket launch")
+    give_feedback(other_user, theirs, 1)
+    trust(user, other_user)
+    give_feedback(user, theirs, 1)
+    set_credentials(site, cookies="s=1")
+    assert not listed(user) + listed(user, show="checked")
+    assert not evidence_for(user)
+    assert evidence_for(other_user)
 
 
 def test_trust_is_not_passed_along(user, other_user, carol):
