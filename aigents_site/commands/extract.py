@@ -78,10 +78,7 @@ def _fetch(url: str, user_name: str | None) -> tuple[str, bytes]:
 
     open_store()
     from aigents_site.accounts.users import user_named
-    from crawling.net.urls import origin_of
+    from crawling.leads.access import site_entering
     from crawling.regions.preview import fetch_sample
-    from crawling.sites import sites_of
 
-    own = sites_of(user_named(user_name)).exclude(source__owner=None)
-    site = own.filter(source__url__startswith=f"{origin_of(url)}/").first()
-    return fetch_sample(url, site)
+    return fetch_sample(url, site_entering(user_named(user_name), url))

@@ -1,18 +1,25 @@
 """A site's headers, cookies and password, and whether its pages are drawn in a browser."""
 
 import re
+from typing import TYPE_CHECKING
+from urllib.parse import urljoin, urlsplit
 
 from django.db import transaction
+from django.db.models import Q
 
 from crawling.crawler.scope import Scope
 from crawling.leads.models import Access
 from crawling.models import Schedule, Site
 from crawling.net.chromium import what_is_missing
 from crawling.net.messages import Credentials
+from crawling.net.urls import origin_of
 from crawling.sites import make_own, request_crawl
 from search.errors import BadInputError
 from search.models import Source
 from search.secrecy import seal, unseal
+
+if TYPE_CHECKING:
+    from aigents_site.accounts.models import User
 
 SECRETS = ("headers", "cookies", "basic")
 LONGEST_SECRET = 16_000
@@ -35,6 +42,20 @@ def credentials_for(source: Source) -> Credentials | None:
         unseal(access.cookies) if access.cookies else {},
         tuple(unseal(access.basic)) if access.basic else None,
     )
+
+
+def site_entering(user: "User", url: str) -> Site | None:
+    """The user's site whose credentials or drawing apply to an address, the nearest of several."""
+    origin = origin_of(url)
+    drawn = Q(render=True, site__source__url__startswith=f"{origin}/")
+    fitting = Access.objects.filter(Q(origin=origin) | drawn, site__user=user).order_by("pk")
+
+    def nearness(access: Access) -> tuple[bool, int]:
+        folder = urljoin(urlsplit(access.site.url).path, ".")
+        return access.origin == origin, len(folder) * urlsplit(url).path.startswith(folder)
+
+    nearest = max(fitting.select_related("site__source"), key=nearness, default=None)
+    return nearest.site if nearest else None
 
 
 def renders(source: Source) -> bool:

@@ -10,7 +10,7 @@ from django.db import transaction
 
 from crawling.leads.access import credentials_for, renders, scope_of
 from crawling.leads.models import Entrance, FoundForm, Lead
-from crawling.leads.planning import patterns_of, plans_for, target
+from crawling.leads.planning import patterns_of, plans_for, stands_for, target
 from crawling.leads.plans import Place
 from crawling.leads.wildcards import parse
 from crawling.models import Site
@@ -62,7 +62,7 @@ def decide(site: Site, form: FoundForm, *, use: bool) -> Lead:
     """Approve a form that is not known to be a search, or switch off one that is."""
     if form.verdict == "forbidden":
         raise BadInputError(f"That form is never submitted. {form.why}")
-    made = (lead for lead in site.leads.all() if target(lead) == target(form))
+    made = (lead for lead in site.leads.all() if stands_for(lead, form))
     lead = next(made, None) or Lead(site=site, **fields_of(form))
     lead.enabled = use
     return save_lead(lead)
@@ -100,9 +100,17 @@ def check(lead: Entrance, site: Site) -> None:
     one_each = {wildcard.name: [""] for wildcard in template.wildcards}
     for combination in range(min(template.combinations(one_each), 100)):
         refuse_danger(lead.method, *template.fill(combination), searches=template.has("topic"))
-    for form in FoundForm.objects.filter(source=site.source_id, verdict="forbidden"):
-        others = FoundForm.objects.filter(source=site.source_id, url=form.url, method=form.method)
-        if target(form) == target(lead) and not others.exclude(verdict="forbidden").exists():
+    _refuse_forbidden_form(lead, site)
+
+
+def _refuse_forbidden_form(lead: Entrance, site: Site) -> None:
+    found = FoundForm.objects.filter(source=site.source_id)
+    forms = [form for form in found if target(form) == target(lead)]
+    if any(form.verdict != "forbidden" for form in forms):
+        return
+    for form in forms:
+        # A form without an address, such as a script's sign-in box, does not forbid its own page.
+        if target(form) != ("GET", urlsplit(form.form_page).path):
             raise BadInputError(f"That form is never submitted. {form.why}")
 
 

@@ -31,7 +31,7 @@ class Entrance(models.Model):
 
 
 class Lead(Entrance):
-    """Made or approved by a user. It takes the place of a found form with the same target."""
+    """Made or approved by a user. It takes the place of the found form that it fills."""
 
     site = models.ForeignKey(Site, on_delete=models.CASCADE, related_name="leads")
     enabled = models.BooleanField(default=True, help_text="Follow it in every crawl.")

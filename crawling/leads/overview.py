@@ -6,7 +6,7 @@ from datetime import datetime
 from crawling.leads.access import access_of, scope_of
 from crawling.leads.cover import Generated, above
 from crawling.leads.models import Entrance, FoundForm, LeadOrder, Outcome
-from crawling.leads.planning import is_usable, patterns_of, plans_for, target
+from crawling.leads.planning import is_usable, patterns_of, plans_for, stands_for
 from crawling.models import Site
 from search.models import Page
 from search.news.audience import Audience
@@ -81,11 +81,10 @@ def rows_of(site: Site) -> tuple[list[Row], list[Row]]:
         ]
 
     own = list(site.leads.order_by("pk"))
-    taken = set(map(target, own))
     forms = FoundForm.objects.filter(source=site.source_id).order_by("pk")
     rank = ["search", "unknown", "forbidden"].index
     return [Row(lead, runs(lead, True)) for lead in own], [
         Row(form, runs(form, False), is_usable(form, scope, whole_site=site.whole_site))
         for form in sorted(forms, key=lambda form: rank(form.verdict))
-        if target(form) not in taken or form.verdict == "forbidden"
+        if form.verdict == "forbidden" or not any(stands_for(lead, form) for lead in own)
     ]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from crawling.leads.markup import Button, Form, Submission, path_of
 from crawling.leads.results import PAGE_NAME
 from crawling.leads.safety import danger, judge
-from crawling.translators.html.links import says_next as says_next
+from crawling.translators.html.links import says_next
 from search.documents import Document, Link
 
 _PAGE_OF = re.compile(r"\b(?:page|seite) (\d{1,6}) ?(?:of|von|sur|de|/) ?(\d{1,6})\b", re.I)

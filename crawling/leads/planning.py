@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from crawling.crawler.scope import Scope
 from crawling.leads.keywords import queries_for
@@ -36,10 +36,10 @@ def automatic_plans(source: Source, audience: Audience, itinerary: "Itinerary") 
     usable = [form for form in found if is_usable(form, scope, whole_site=brief.whole_site)]
     if not usable:
         return []
-    taken = set(map(target, Lead.objects.filter(site__source=source)))
+    own = list(Lead.objects.filter(site__source=source))
     forms: dict[tuple[str, str], FoundForm] = {}
     for form in usable:
-        if target(form) not in taken and len(forms) < MOST_FORMS:
+        if len(forms) < MOST_FORMS and not any(stands_for(lead, form) for lead in own):
             forms.setdefault(target(form), form)
     plans = []
     for form in forms.values():
@@ -86,3 +86,14 @@ def is_usable(form: FoundForm | Sighting, scope: Scope, *, whole_site: bool) -> 
 
 def target(lead: Entrance | Sighting) -> tuple[str, str]:
     return lead.method, urlsplit(lead.url).path
+
+
+def stands_for(lead: Entrance, form: Entrance) -> bool:
+    """One address often serves several forms and lists, which their parameters tell apart."""
+    filled = _names(form.parameters)
+    sent = _names(lead.parameters) | dict(parse_qsl(urlsplit(lead.url).query, True)).keys()
+    return target(lead) == target(form) and bool(filled & sent or not filled)
+
+
+def _names(parameters: str) -> set[str]:
+    return {line.partition("=")[0].strip() for line in parameters.splitlines()}

@@ -31,6 +31,8 @@ class Place:
     combination: int = 0
     page: int = 0  # within the combination, from 0
     onward: Sequence[Any] | None = None  # the Submission that brings it
+    guessed: bool = False  # no link or button offered it
+    has_pager: bool = False  # one did offer an earlier page of the combination
     barren: int = 0  # pages in a row that were empty or seen before
     seen: list[int] = field(default_factory=list)
     fruitful: bool = False

@@ -80,10 +80,11 @@ def records_of(
     kept = _own_blocks(page.blocks, form_page, links, views, words)
     blocks = tuple(page.blocks[at]._replace(anchor="") for at in kept)
     position = {old: new for new, old in enumerate(kept)}
-    rows = _entries(page, position, links, words, link)
+    title = form_page.title or ("" if words else page.title)
+    rows = _entries(replace(page, title=title), position, links, words, link)
     return replace(
         page,
-        title=form_page.title or ("" if words else page.title),
+        title=title,
         blocks=page.blocks if page.entries else blocks,
         links=tuple(each._replace(block=bisect_right(kept, each.block) - 1) for each in links),
         images=tuple(
@@ -153,7 +154,8 @@ def _entries(
         if link and link.text and link.text in block.text:
             entries.append(Entry(link.url, link.url, link.text, *span))
         elif block.kind == "row" or (words and fold(words) in fold(block.text)):
-            entries.append(Entry("result", here, block.text.partition("\t")[0][:100], *span))
+            first_cell, more, _ = block.text.partition("\t")
+            entries.append(Entry("result", here, first_cell[:100] if more else page.title, *span))
     return tuple(entries)
 
 

@@ -51,9 +51,19 @@ _SUBJECTS = {
     "orders or pays": _any_of("orders? cart basket purchase payment booking reserve"),
     "posts a message": _any_of("comments? guestbook feedback contact newsletter vote"),
 }
-_HARMLESS = re.compile(
-    r"\b(?:sort(?:ing)? order|order ?by|(?:remove|delete) (?:all )?filters?|deleted)\b"
+# What may be done with a search besides running it. One of these words leaves it to the user.
+_CHANGES = _any_of(
+    "save create add replace rename notify clear reset drop cancel rm"
+    " speichern enregistrer guardar salva opslaan",
+    "保存 清空",
 )
+# Where one of those words is no act: a way to sort, a filter, or the thing that is searched.
+_HARMLESS = _any_of(
+    r"sort(?:ing)?_order order_by (?:remove|delete)_(?:all_)?filters? deleted"
+    r" the\s(?:\w+\s)?register (?:register|buy)(?=\s(?:search|find|results?)\b)"
+    r" (?:min|max)(?:imum)?_pay pay_(?:rate|scale|grade|band|range|min|max)"
+)
+_OF_THE = re.compile(r"\bdel\b")  # in Spanish and Italian prose
 _SEARCH = _any_of(
     r"\w*search\w* find finder query look_up filter browse \w*suche suchen chercher recherche\w*"
     r" buscar busqueda cerca ricerca pesquisa\w* zoek\w* szukaj поиск найти",
@@ -80,7 +90,7 @@ def judge(form: Form, button: Button) -> Verdict:
             if _LISTING.search(about) and (says_search or _SEARCH.search(action)):
                 return Verdict("unknown", f"Its address suggests that it {deed}.")
             return Verdict("forbidden", f"It {deed}.")
-    if deed := _among(_DEEDS, _plain(form.caption)):
+    if deed := _among(_DEEDS, _OF_THE.sub("", _plain(form.caption))):
         # A label such as "Log in to see more" may stand in a real search.
         if not says_search or deed == "deletes":
             return Verdict("forbidden", f"It {deed}.")
@@ -89,6 +99,8 @@ def judge(form: Form, button: Button) -> Verdict:
         return Verdict("unknown", "It asks for an address or a longer text.")
     if any(not other.action and danger(form, other) for other in form.buttons):
         return Verdict("unknown", "Another of its buttons changes something.")
+    if _CHANGES.search(f"{_plain(button.text)} {_last_step(button.action or form.action)}"):
+        return Verdict("unknown", "It may save or change something.")
     box = keyword_box(form)
     hinted = _SEARCH.search(f"{action} {named}") or (box and _is_query(box))
     neutral = not _NEUTRAL.sub("", _plain(button.text)).strip()
@@ -127,7 +139,8 @@ def refuse_danger(method: str, url: str, fields: Fields, *, searches: bool) -> N
 def search_button(form: Form) -> Button:
     """The one that says so, or else the one that the Enter key presses."""
     saying = (each for each in form.buttons if _SEARCH.search(_pressed(each)))
-    safe = next((each for each in saying if not danger(form, each)), None)
+    plain = (each for each in saying if not _CHANGES.search(_plain(each.text)))
+    safe = next((each for each in plain if not danger(form, each)), None)
     return safe or next(iter(form.buttons), Button())
 
 
@@ -156,6 +169,11 @@ def _address(url: str) -> str:
     query = [f"{name} {value}" if _OPERATION.search(name) else name for name, _, value in pairs]
     telling = [each for each in query if each != "order"]
     return _plain(unquote_plus(" ".join([path_of(url), *telling])))
+
+
+def _last_step(url: str) -> str:
+    """It names the act, as in /searches/save. Those before it name a part of the site."""
+    return _plain(path_of(url).rstrip("/").rpartition("/")[2])
 
 
 def _plain(text: str) -> str:

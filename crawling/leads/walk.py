@@ -22,6 +22,8 @@ from search.news.noise import steady
 
 MOST_PAGES = 1000  # of one combination
 BARREN_RUN = 2
+# How sites refuse the number of a page past the last.
+_OUT_OF_RANGE = (400, 416, 422)
 
 
 class FormGoneError(WorkFailedError):
@@ -101,9 +103,10 @@ class Walk:
         url, fields = self._template.fill(words=self._words)
         names, path = {name for name, _ in fields}, path_of(normalise(url) or url)
 
-        def fit(form: Form) -> tuple[int, bool]:
+        def fit(form: Form) -> tuple[int, bool, bool]:
             shared = names.intersection(control.name for control in form.controls)
-            return len(shared), judge(form, search_button(form)).kind != "forbidden"
+            kind = judge(form, search_button(form)).kind
+            return len(shared), kind == "search", kind != "forbidden"
 
         forms = [f for f in answer.forms if _target(f) == (self.plan.method, path)]
         if not forms:
@@ -137,7 +140,7 @@ class Walk:
         try:
             response = await self._reader.fetcher.fetch(request)
         except FetchError as error:
-            if error.status in (404, 410) and not self._is_lone_request:
+            if self._says_no_more(error.status):
                 return _Answer(sent)
             raise
         response, page = await self._reader.read_whole(response)
@@ -146,6 +149,12 @@ class Walk:
                 return _Answer(sent)
             raise WorkFailedError(page.why)
         return _Answer(sent, response.body, page, _forms(response, page), response.url)
+
+    def _says_no_more(self, status: int | None) -> bool:
+        if status in _OUT_OF_RANGE:
+            counted = self._template.has("open") and self.place.page > 0
+            return self.place.guessed or counted
+        return status in (404, 410) and not self._is_lone_request
 
     @property
     def _is_lone_request(self) -> bool:
@@ -179,11 +188,13 @@ class Walk:
             return None
         number, sent = self.place.page + 1, answer.sent
         local = [link for link in views if self._scope.locate(link.url)]
-        if offered := offered_next(sent, number, local, answer.forms, answer.body):
-            return offered
+        offered = offered_next(sent, number, local, answer.forms, answer.body)
+        self.place.guessed = offered is None
+        self.place.has_pager |= offered is not None
         # After a link or a button that paged, their absence means the end.
-        may_guess = not empty and bool(sent.fields) and not any(map(_has_pager, answer.forms))
-        return guessed_next(sent, number, answer.page, answer.forms) if may_guess else None
+        if self.place.has_pager or empty or not sent.fields:
+            return offered
+        return guessed_next(sent, number, answer.page, answer.forms)
 
     def _advance(self, onward: Submission | None) -> None:
         place, template = self.place, self._template
@@ -192,6 +203,7 @@ class Walk:
             place.page, place.onward = place.page + 1, onward
             return
         place.page, place.onward, place.barren = 0, None, 0
+        place.guessed = place.has_pager = False
         place.combination += 1
         if template.has("open") or not template.has("range"):
             place.seen.clear()
@@ -234,10 +246,6 @@ def _target(form: Form) -> tuple[str, str]:
 
 def _forms(response: Response, page: Document) -> tuple[Form, ...]:
     return tuple(forms_in(response)) if page.has_form else ()
-
-
-def _has_pager(form: Form) -> bool:
-    return any("prev" in button.text.lower() for button in form.buttons)
 
 
 def _query(url: str) -> dict[str, str]:

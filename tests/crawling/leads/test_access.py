@@ -1,8 +1,9 @@
 import pytest
 from django.urls import reverse
 
-from crawling.leads.access import credentials_for, set_credentials
+from crawling.leads.access import credentials_for, set_credentials, site_entering
 from crawling.leads.models import Access
+from crawling.leads.order import set_threshold
 from search.errors import BadInputError
 from tests.support.watching import links
 from tests.support.website import Reply, html
@@ -33,6 +34,19 @@ def test_credentials_reach_their_origin_and_nobody_else(
     assert "/feed" in [hit.path for hit in elsewhere.hits]
     assert not any({"Authorization", "Cookie", "X-Key"} & set(h.headers) for h in elsewhere.hits)
     assert "hush" not in shown + str(Access.objects.values().get())
+
+
+def test_address_is_entered_through_the_nearest_site_with_credentials(
+    website, watch, user, other_user
+):
+    plain, shop, staff = (watch(path=path).site for path in ("/", "/shop/", "/staff/"))
+    set_threshold(plain, 2)
+    for site in (shop, staff):
+        set_credentials(site, cookies="s=1")
+    assert site_entering(user, website.url("/staff/pay")) == staff
+    assert site_entering(user, website.url("/about")) == shop
+    assert site_entering(user, "http://elsewhere.invalid/staff/") is None
+    assert site_entering(other_user, website.url("/staff/pay")) is None
 
 
 def test_mistake_does_not_show_the_secrets_again(watch, signed_in):

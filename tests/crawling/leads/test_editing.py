@@ -18,7 +18,14 @@ def watched(website, watch):
 
 
 @pytest.mark.parametrize(
-    "beyond", [html(f"<p>{ROWS[-1]}"), html("<p>Nothing more."), html(""), Reply(status=404)]
+    "beyond",
+    [
+        html(f"<p>{ROWS[-1]}"),
+        html("<p>Nothing more."),
+        html(""),
+        Reply(status=404),
+        Reply(status=400),
+    ],
 )
 def test_open_range_ends_when_pages_repeat_or_are_empty(website, watched, beyond):
     pages = {str(at): html(f"<p>{row}") for at, row in enumerate(ROWS, 1)}
@@ -84,6 +91,31 @@ def test_unknown_form_waits_for_approval_and_a_delete_form_cannot_get_it(
         save_lead(Lead(site=watched.site, method="POST", url="/y"))
     assert watched.texts() == ROWS[:1]
     assert "/y" not in website.take_paths()
+
+
+def test_lead_replaces_only_the_form_that_it_fills_of_those_at_its_address(website, watched):
+    def front(hit, _):
+        if "s" in hit.params:
+            return html(f"<p>{ROWS[0]}")
+        return html(
+            f"<p>{ROWS[1]}" if "p" in hit.params else "<form action=/><input name=s></form>"
+        )
+
+    website["/"] = front
+    save_lead(Lead(site=watched.site, url="/", parameters="p=1-2"))
+    assert sorted(watched.texts()) == sorted(ROWS[:2])
+
+    save_lead(Lead(site=watched.site, url="/?s={topic}", enabled=False))
+    website.take_paths()
+    watched.crawl()
+    assert not any("s=" in path for path in website.take_paths())
+
+
+def test_sign_in_box_without_an_address_does_not_forbid_leads_to_its_page(website, watched):
+    website["/"] = html("<p>Welcome.<form><input type=password name=word></form>")
+    watched.crawl()
+    assert FoundForm.objects.get().verdict == "forbidden"
+    assert save_lead(Lead(site=watched.site, url="/", parameters="page=1-5")).pk
 
 
 def test_search_can_be_tried_and_switched_off(website, watched, signed_in):

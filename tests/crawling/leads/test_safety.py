@@ -24,6 +24,12 @@ def verdict(action, inside, before="", method="post"):
     [
         ("/search", "<input name=title>"),
         ("/x", BOX),
+        ("/register/results", f"{BOX}<button>Search</button>"),
+        ("/x", f"{BOX}<button>Search the public register</button>"),
+        ("/search", f"<legend>Search the register</legend>{BOX}<button>Go</button>"),
+        ("/buy/search", BOX),
+        ("/buscar", f"<label>Nombre del producto {BOX}</label><button>Buscar</button>"),
+        ("/jobs", f"{BOX} Minimum pay <input name=pay_min><button>Search</button>"),
         ("/x", "<input name=title><input type=submit value=Find>"),
         ("/x", "<input type=search name=a><button>Go</button>"),
         ("/x", "<input name=begriff><button>Suchen</button>"),
@@ -44,6 +50,9 @@ def test_search_is_recognised(action, inside):
     [
         ("/search", f"{BOX}<input type=password name=p><button>Search</button>"),
         ("/login", BOX),
+        ("/register", BOX),
+        ("/buy", BOX),
+        ("/item/del/5", BOX),
         ("/records/delete", f"{BOX}<button>Search</button>"),
         ("/deleteRecord.do", BOX),
         ("/index.php?action=remove", BOX),
@@ -79,6 +88,29 @@ def test_heading_above_a_form_counts_against_it():
 )
 def test_doubtful_form_needs_approval(inside):
     assert verdict("/x", inside) == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("action", "button"),
+    [
+        ("/search", "Save this search"),
+        ("/x", "Create search alert"),
+        ("/x", "Clear search history"),
+        ("/x", "Find and replace"),
+        ("/x", "Suche speichern"),
+        ("/searches/save", "Submit"),
+        ("/keywords/add/", "OK"),
+    ],
+)
+def test_form_that_does_more_with_a_search_than_run_it_needs_approval(action, button):
+    assert verdict(action, f"{BOX}<button>{button}</button>") == "unknown"
+
+
+def test_button_that_runs_the_search_is_pressed_and_not_the_one_that_saves_it():
+    buttons = "<button name=keep>Save search</button><button name=run>Search</button>"
+    form = form_of(f"<form method=post action=/add-ons/search>{BOX}{buttons}</form>")
+    button = search_button(form)
+    assert (button.text, judge(form, button).kind) == ("Search", "search")
 
 
 def test_form_is_sent_as_a_browser_would_send_it():

@@ -42,6 +42,31 @@ def test_search_resumes_in_the_next_slice_with_a_new_session(website, watch, pag
     assert sorted(finding.text for finding in watched.news()) == site.expected
 
 
+@pytest.mark.parametrize("paging", ["button", "numbers"])
+def test_nothing_is_asked_past_the_last_page_that_a_pager_offers(website, watch, paging):
+    site = Catalogue(website, paging)
+    watch("kettle").crawl()
+    assert [hit.params.get("page") for hit in site.searches] == [None, "2", "3"]
+
+
+def test_refusal_of_a_guessed_page_ends_the_results(website, watch):
+    fields = "<input type=hidden name=page value=1><input name=q>"
+    website["/"] = html(f"<form method=post action=/find>{fields}</form>")
+    pages = {"1": html("<p>A red kettle is in."), "2": html("<p>A blue kettle is in.")}
+    website["/find"] = lambda hit, _: pages.get(hit.params["page"], Reply(status=400))
+    watched = watch("kettle")
+    assert (len(watched.crawl()), watched.last.notice) == (2, "")
+
+
+def test_search_is_run_and_not_saved_where_one_address_does_both(website, watch):
+    form = "<form method=post action=/s><input name=q><button name=b value={0}>{1}</button></form>"
+    website["/"] = html(form.format(1, "Save search") + form.format(2, "Search"), title="Stock")
+    website["/s"] = html("<p>A red kettle is in.")
+    [finding] = watch("kettle").crawl()
+    assert (finding.title, finding.text) == ("Stock", "A red kettle is in.")
+    assert {hit.params["b"] for hit in website.hits if hit.path == "/s"} == {"2"}
+
+
 def test_finding_links_to_its_record_its_results_or_else_the_form(website, make_website, watch):
     site = Catalogue(website, "link", method="get", count=4)
     assert {finding.url for finding in watch("kettle").crawl()} == {
