@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _URLS_PER_QUERY = 500
 # In place of a body's hash, which it never equals.
-_RESTATED = 1
+RESTATED = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +49,8 @@ def visible_pages(user: "User") -> PageQuerySet:
 
 def read_afresh(pages: PageQuerySet, *, restated: bool) -> None:
     """Have them translated again even if unchanged. What a restated page gains is no news."""
-    pages.exclude(body_hash=_RESTATED).update(
-        etag="", last_modified="", body_hash=_RESTATED if restated else 0
+    pages.exclude(body_hash=RESTATED).update(
+        etag="", last_modified="", body_hash=RESTATED if restated else 0
     )
 
 
@@ -132,7 +132,7 @@ class PageStore:
         """Put the copy into the page, and give what may hold news."""
         audience, editions = self.audience, []
         before = page.document if page.text_hash else None
-        old_hash, restated = page.text_hash, page.body_hash == _RESTATED
+        old_hash, restated = page.text_hash, page.body_hash == RESTATED
         if before and page.abridged:
             before = refill(before, copy.document)
             page.content, page.abridged = pack_content(before), False

@@ -4,7 +4,11 @@ from datetime import timedelta
 
 from aigents_site.terminal import add_json_option, add_user_option, add_var_option, domains_of
 
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+_UNITS = {
+    spelling: unit
+    for unit in ("seconds", "minutes", "hours", "days", "weeks")
+    for spelling in (unit, unit[:-1], unit[:3], unit[0])
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -38,9 +42,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def duration(text: str) -> timedelta:
-    found = re.fullmatch(r"(\d{1,8}(?:\.\d+)?) ?([smhd]?)[a-z]*", text.strip().lower())
-    if not found:
-        raise ValueError(text)
+    found = re.fullmatch(r"(\d{1,8}(?:\.\d+)?) ?([a-z]*)", text.strip().lower())
+    if not found or (found[2] or "s") not in _UNITS:
+        raise argparse.ArgumentTypeError(f'"{text}" is no time. Write it like 90s, 10m, 2h or 1d.')
     return timedelta(**{_UNITS[found[2] or "s"]: float(found[1])})
 
 

@@ -15,6 +15,7 @@ from crawling.translators.noindex import says_noindex
 from crawling.translators.walls import EMPTY_SHELL, wall
 from search.documents import Document
 from search.hashing import hash_bytes
+from search.pages import RESTATED
 
 _DEAD = (404, 410)
 _SITE_TROUBLE = ("address", "dns", "connect", "tls", "timeout", "busy")
@@ -119,7 +120,7 @@ class PageReader:
 
     def _is_unfinished(self, response: Response, page: Document) -> bool:
         stored = self._readable(response.url)
-        was_drawn = stored is not None and not stored.body_hash
+        was_drawn = stored is not None and stored.body_hash in (0, RESTATED)
         suspect = self._easel.suspects(page, response.body, was_drawn=was_drawn)
         return suspect and self._habits.disappoints(page) and not self._easel.missing
 

@@ -99,8 +99,10 @@ def best_hops(links: Sequence[Link]) -> dict[str, Hop]:
     listed = list(numbered(links))
     uses = {text: nth + 1 for _, text, nth in listed}
 
-    def merit(entry: tuple[Link, str, int]) -> tuple[bool, int, int]:
+    def merit(entry: tuple[Link, str, int]) -> tuple[bool, int, bool]:
         _, text, _ = entry
-        return bool(text), -uses[text], min(len(text), 40)
+        return bool(text), -uses[text], sum(map(str.isalpha, text)) >= 3
 
-    return {link.url: Hop(link.text, link.url, nth) for link, _, nth in sorted(listed, key=merit)}
+    # Of equals the first wins: in a table of contents it names the page, and later ones its parts.
+    ranked = sorted(listed, key=merit, reverse=True)
+    return {link.url: Hop(link.text, link.url, nth) for link, _, nth in reversed(ranked)}

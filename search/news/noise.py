@@ -55,7 +55,16 @@ _NOISE = re.compile(
         ]
     )
 )
-_MAY_BE_NOISE = re.compile(r"\d|ago|just now|terday|today|ed last|no comm|刚刚|vor |il y a|hace ")
+# Each kind of noise holds one of these. Most sentences hold none, and skip the slow search.
+_HINTS = (
+    "ago|just now|today|terday|ed last|ends in|:0|:1|:2|:3|:4|:5|point| time|stars|vote|online"
+    "|view|comment|like|share|repl|reads|hits|visit|follower|downloads|reaction|retweet|watching"
+    "|looking at|ed in |vor |il y a|hace |ha |aufrufe|kommentar|besucher|vues|comentario"
+    "|просмотр|комментари|назад|前|刚刚|阅读|浏览|评论|点赞|访问"
+)
+_WORDY_HINTS = " ago|just now|today|terday|ed last|ends in|no comm|刚刚|vor e|y a u|ce u|ha u"
+_HINTS_BY_DIGIT = {True: _HINTS.split("|"), False: _WORDY_HINTS.split("|")}
+_DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"\w")
 _ADVERT = re.compile(
     r"[\[(]?(?:ad|advert|advertisement|sponsored(?: link| content)?|anzeige|广告)"
@@ -69,7 +78,7 @@ _EDGES = " \t.,;:|·•()[]"
 def steady(text: str) -> str:
     """The text as it is compared: folded, with its noise taken out. Empty if nothing is left."""
     text = " ".join(fold(text).split())
-    if _MAY_BE_NOISE.search(text):
+    if any(hint in text for hint in _HINTS_BY_DIGIT[bool(_DIGIT.search(text))]):
         text = " ".join(_NOISE.sub(" ", text).split())
     return text.strip(_EDGES) if _WORD.search(text) else ""
 

@@ -1,6 +1,9 @@
 import pytest
 
+from crawling.crawler.drawing import Easel
 from crawling.leads.access import set_rendering
+from crawling.net.fetcher import Fetcher
+from crawling.translators import translate
 from search.errors import BadInputError
 from tests.support.programs import require
 from tests.support.website import Reply, html
@@ -11,7 +14,8 @@ SHELL = html("<div id=app></div>" + FILL % "app")
 GAP = html(
     "<h1>Kettle</h1><p>Made of copper.<p id=out></p>" + FILL % "document.getElementById('out')"
 )
-HIDDEN = html("<h1>Kettle</h1><p>Made of copper.<p></p>" + FILL % "document.querySelector('p+p')")
+HIDDEN = html("<h1>Kettle</h1><p>Made of copper.<p></p><script src=/fill.js></script>")
+FILL_JS = Reply(FILL[8:-9] % "document.querySelector('p+p')", content_type="text/javascript")
 
 
 def price(amount):
@@ -28,9 +32,25 @@ def test_price_that_a_script_draws_is_found_unasked_and_followed(website, watch,
     assert [finding.previous_vars for finding in watched.crawl()] == [{"price": "$10"}]
 
 
+@pytest.mark.parametrize(
+    ("markup", "unfinished"),
+    [
+        ("<p>Price: <span id=p></span></p>", True),
+        ("<div class=price></div>", True),
+        ("<script>document.write(cost)</script>", True),
+        ("<p>Share <span class=icon></span></p>", False),
+        ("<section><span id=anchor></span><h2>Care</h2></section>", False),
+    ],
+)
+def test_gap_is_seen_whatever_script_fills_it(markup, unfinished):
+    body = html(f"<h1>Kettle</h1><p>Made of copper.</p>{markup}<script src=a.js></script>").encode()
+    document = translate(body, "http://shop.test/", "text/html")
+    assert Easel(Fetcher()).suspects(document, body, was_drawn=False) == unfinished
+
+
 def test_switch_draws_a_page_that_looks_finished(website, watch):
     require("chromium", "chromium")
-    website["/"], website["/price"] = HIDDEN, price(10)
+    website["/"], website["/price"], website["/fill.js"] = HIDDEN, price(10), FILL_JS
     watched = watch(TOPIC)
     assert watched.texts() == []
     set_rendering(watched.site, True)

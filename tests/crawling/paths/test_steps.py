@@ -52,10 +52,15 @@ def test_of_links_with_one_text_the_one_in_the_same_place_is_sure():
     old = [Link("/a", "More"), Link("/b", "More")]
     tracker = PathTracker({"t": [Route("/b", (best_hops(old)["/b"],))]})
     moves = tracker.moves(tracker.starts, [Link("/x", "More"), Link("/y", "more"), Link("/z", "Z")])
-    assert [(move.link.url, move.sure) for move in moves] == [("/x", False), ("/y", True)]
+    assert {(move.link.url, move.sure) for move in moves} == {("/x", False), ("/y", True)}
 
 
 def test_one_parent_that_covers_all_targets_is_preferred():
     graph = {"/": ["a", "b", "list"], "a": ["1"], "b": ["2"], "list": ["1", "2"], "1": [], "2": []}
     parents = parents_for("/", {"1", "2", "lost"}, graph.__getitem__, free=set())
     assert parents == {"1": "list", "2": "list", "list": "/"}
+
+
+def test_page_is_known_by_its_first_link_that_has_words():
+    texts = ["1", "Release 15.1", "Migration to Version 15.1"]
+    assert best_hops([Link("/r", text) for text in texts])["/r"].text == "Release 15.1"
