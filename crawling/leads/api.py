@@ -1,7 +1,6 @@
 """/api/v1/sites/ID/ leads/, forms/, lead-order/ and access/"""
 
 from dataclasses import asdict
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 from django.db import transaction
@@ -108,10 +107,12 @@ class AccessSerializer(serializers.Serializer[Any]):
 
 
 class OfSite(views.APIView):
-    @cached_property
-    def site(self) -> Site:
-        own = sites_of(cast("User", self.request.user))
-        return get_object_or_404(own, pk=self.kwargs["site_id"])
+    site: Site
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        """Another's site is a 404, whatever else is wrong with the request."""
+        super().initial(request, *args, **kwargs)
+        self.site = get_object_or_404(sites_of(cast("User", request.user)), pk=kwargs["site_id"])
 
 
 @extend_schema(parameters=_SITE)

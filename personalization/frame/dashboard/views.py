@@ -101,11 +101,11 @@ def edit_banner(request: UserRequest, pk: int, banner_id: int | None = None) -> 
 
 def updates(request: UserRequest, pk: int, update_id: int | None = None) -> HttpResponse:
     host = own_host(request, pk)
+    past = host.updates.order_by("-pk")
+    update = get_object_or_404(past, pk=update_id) if update_id else past.first()
     if request.method == "POST":
         request_update(host, crawl="crawl" in request.POST)
         return redirect("frame:updates", pk)
-    past = host.updates.order_by("-pk")
-    update = get_object_or_404(past, pk=update_id) if update_id else past.first()
     start, firing = quiet_start(host), fired(host)
     context = {
         "host": host,
