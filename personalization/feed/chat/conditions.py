@@ -15,14 +15,24 @@ _SIGNS: dict[str, Callable[[Any, Any], bool]] = {
     "<=|≤|at most": operator.le,
     ">=|≥|at least": operator.ge,
     "!=|≠|not": operator.ne,
-    "<|less than|under|below|before": operator.lt,
-    ">|more than|greater than|over|above|after": operator.gt,
+    "<|less than|lower than|cheaper than|under|below|before": operator.lt,
+    ">|more than|greater than|higher than|over|above|after": operator.gt,
     "==|=|equals|contains|has|is": operator.eq,
 }
 _COMPARE = {sign: test for signs, test in _SIGNS.items() for sign in signs.split("|")}
 _SIGN = "|".join(rf"\b{sign}\b" if sign[0].isalpha() else sign for sign in _COMPARE)
-_CONDITION = re.compile(rf"(?:the )?\$?(\w+) ?(?:is (?=.*\S))??({_SIGN}) ?(?!{_SIGN})(\S.*)", re.I)
-_SHORTHANDS = {"about": "text", "from": "site", "on": "site", "for": "topic"}
+_CONDITION = re.compile(
+    rf"(?:the |a )?\$?(\w+) ?(?:is (?=.*\S))??({_SIGN}) ?(?!{_SIGN})(\S.*)", re.I
+)
+_SHORTHANDS = {
+    "about": "text",
+    "from": "site",
+    "on": "site",
+    "in": "site",
+    "at": "site",
+    "for": "topic",
+}
+_BETWEEN = re.compile(r"(?i)(\$?\w+) (?:is )?between (\S+) and (\S+)")
 _KINDS = {"price": "money", "cost": "money", "amount": "money"}
 
 
@@ -30,7 +40,7 @@ _KINDS = {"price": "money", "cost": "money", "amount": "money"}
 class Facts:
     """What conditions are tried on."""
 
-    attributes: Mapping[str, str]  # text, title, site and topic
+    attributes: Mapping[str, str]  # text, title, site, topic, and the day it was found
     vars: Mapping[str, str]
     parsed: Mapping[str, Mapping[str, Any]]
 
@@ -44,7 +54,8 @@ class Condition:
 
     def holds(self, facts: Facts) -> bool:
         if self.name in facts.attributes and self.name not in facts.vars:
-            return self._fits(facts.attributes[self.name], None)
+            own = facts.attributes[self.name]
+            return self._fits(own, {"value": own} if self.name == "found" else None)
         return any(
             self._fits(facts.vars[name], facts.parsed.get(name)) for name in self._among(facts)
         )
@@ -70,17 +81,21 @@ class Condition:
 
 
 def conditions_of(text: str) -> list[Condition]:
+    text = _BETWEEN.sub(r"\1 >= \2 and \1 <= \3", text)
+    text = re.sub(r"(?i)^since ", "found >= ", text)
     first, _, rest = text.partition(" ")
     if rest and (name := _SHORTHANDS.get(first.lower())):
         subject, *more = re.split(r"(?i) where ", rest, maxsplit=1)
         return [_condition(f"{name} = {subject}"), *(conditions_of(more[0]) if more else ())]
-    if first.lower() == "with" or is_slip(first.lower(), "where"):
+    if first.lower() in ("with", "when", "if") or is_slip(first.lower(), "where"):
         text = rest
     return [_condition(part) for part in re.split(r"(?i),? and |, ", text)]
 
 
 def _condition(text: str) -> Condition:
     found = _CONDITION.fullmatch(text.strip())
+    if not found and re.match(rf"(?:{_SIGN}) ?\W?\d", text.strip(), re.IGNORECASE):
+        found = _CONDITION.fullmatch(f"price {text.strip()}")
     if not found:
         raise BadInputError(
             f'I cannot read "{text[:80]}" as a condition. Try: what is new where price < 100?'

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from personalization.feed.chat.actions import (
     alerts,
+    guesses,
     news,
     people,
     searches,
@@ -37,16 +38,17 @@ News: what is new? · what is new where price < 100? · more · check 2 · remov
 what did I check?
 Search: search QUERY · search QUERY in URL · save search
 Suggestions: suggestions · take suggestion 1 · dismiss suggestion 2 · more like 3
-Alerts: alerts daily · alerts off for TOPIC
+Alerts: send alerts to EMAIL · alerts daily · alerts off for TOPIC
 People: trust NAME · accept NAME · stop trusting NAME · who do I trust?"""
 
 ACTIONS: dict[str, Callable[[Turn, str], str]] = {
     "help": lambda turn, argument: HELP,
+    "thanks": lambda turn, argument: "You are welcome.",
     "news": news.news,
     "more": news.more,
     "checked": news.checked,
-    "check": news.check,
-    "remove": news.remove,
+    "check": guesses.check,
+    "remove": guesses.remove,
     "undo": news.undo,
     "search": searches.search,
     "save search": searches.save_search,
@@ -58,23 +60,27 @@ ACTIONS: dict[str, Callable[[Turn, str], str]] = {
     "resume": sites.resume,
     "topics": topics.list_topics,
     "add topic": topics.add_topic,
+    "watch for": topics.watch_for,
     "change topic": topics.change_topic,
     "name topic": topics.name_topic,
     "publish topic": topics.publish_topic,
     "unpublish topic": topics.unpublish_topic,
     "forget topic": topics.forget_topic,
+    "add": guesses.add,
+    "forget": guesses.forget,
     "suggestions": suggestions.list_suggestions,
     "take suggestion": suggestions.take,
     "dismiss suggestion": suggestions.dismiss,
     "more like": suggestions.more_like,
     "alerts": alerts.set_alerts,
+    "alert me": alerts.add_mailbox,
     "people": people.list_people,
     "trust": people.trust,
     "accept": people.accept,
     "distrust": people.distrust,
     "yes": lambda turn, argument: "I have no question open.",
     "no": lambda turn, argument: "All right, nothing was changed.",
-    "": lambda turn, argument: 'I did not understand that. Say "help" to see what I can do.',
+    "": guesses.unknown,
 }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from personalization.feed.chat.language import is_slip
 from personalization.feed.chat.models import Conversation
 from search.errors import BadInputError
 
@@ -57,13 +58,21 @@ def numbered(lines: Sequence[str], first: int = 1) -> list[str]:
 def pick(
     things: Sequence[Thing], asked: str, names: Callable[[Thing], Iterable[str]], noun: str
 ) -> Thing:
-    """By its place in the list, by its whole name, or by a part of its name that is unique."""
-    if asked.isascii() and asked.isdigit() and len(asked) < 7 and 0 < int(asked) <= len(things):
+    """By its place in the list, by its whole name, by a part of it, or by one slip off it."""
+    is_number = asked.isascii() and asked.isdigit() and len(asked) < 7
+    if is_number and 0 < int(asked) <= len(things):
         return things[int(asked) - 1]
     wanted = _plain(asked)
-    fitting = [each for each in things if wanted in map(_plain, names(each))]
-    if not fitting and wanted and not asked.startswith("#"):
-        fitting = [each for each in things if any(wanted in _plain(name) for name in names(each))]
+
+    def those(fits: Callable[[str], bool]) -> list[Thing]:
+        return [each for each in things if any(fits(_plain(name)) for name in names(each))]
+
+    fitting = those(lambda name: name == wanted) if wanted else []
+    # A wrong number must not pick the thing whose id or address happens to hold those digits.
+    if not fitting and wanted and not is_number and not asked.startswith("#"):
+        fitting = those(lambda name: wanted in name) or those(
+            lambda name: any(is_slip(wanted, word) for word in [name, *name.split()])
+        )
     if len(fitting) > 1:
         options = [f"{things.index(each) + 1}. {each}" for each in fitting[:10]]
         raise MissingError("\n".join([f"Which {noun}? Answer with its number.", *options]))
@@ -73,4 +82,4 @@ def pick(
 
 
 def _plain(name: str) -> str:
-    return name.casefold().strip("@\"'“” /")
+    return name.casefold().strip("@\"'“”‘’`<> /")

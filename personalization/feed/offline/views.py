@@ -60,7 +60,10 @@ def share(request: HttpRequest) -> HttpResponse:
     # Android puts a shared link into the text.
     shared = " ".join(request.GET.get(name, "") for name in ("url", "text", "title"))
     found = _ADDRESS.search(shared)
-    return redirect(reverse("crawling:new-site", query={"url": found[0]} if found else None))
+    if found is None:
+        return redirect("crawling:new-site")
+    url = found[0] if found[0] == request.GET.get("url") else _out_of_sentence(found[0])
+    return redirect(reverse("crawling:new-site", query={"url": url}))
 
 
 @require_safe
@@ -68,3 +71,8 @@ def app(request: HttpRequest) -> HttpResponse:
     target = json.dumps(request.build_absolute_uri(reverse("offline:share")) + "?url=")
     bookmarklet = f"javascript:void(open({target}+encodeURIComponent(location.href)))"
     return render(request, "offline/app.html", {"bookmarklet": bookmarklet})
+
+
+def _out_of_sentence(url: str) -> str:
+    url = url.rstrip(".,;:!?'”’。")
+    return url[:-1] if url.endswith(")") and "(" not in url else url

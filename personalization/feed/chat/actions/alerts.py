@@ -1,11 +1,13 @@
 import re
 
+from personalization.feed.alerts.channels import add_channel
 from personalization.feed.alerts.models import Rule
 from personalization.feed.alerts.rules import set_rule
 from personalization.feed.chat.actions.topics import topic_named
-from personalization.feed.chat.turn import MissingError, Turn
+from personalization.feed.chat.turn import MissingError, Turn, required
+from search.errors import BadInputError
 
-_WISH = re.compile(r"(at once|daily|weekly|off)(?: for(?: topic)? (.+))?", re.IGNORECASE)
+_WISH = re.compile(r"(?:to )?(at once|daily|weekly|off)(?: for(?: topic)? (.+))?", re.IGNORECASE)
 
 
 def set_alerts(turn: Turn, argument: str) -> str:
@@ -16,5 +18,11 @@ def set_alerts(turn: Turn, argument: str) -> str:
     rule = set_rule(turn.user, topic, mode=Rule.Mode(found[1].lower().replace(" ", "-")))
     answer = f"Alerts for {topic or 'all topics without a rule of their own'}: {str(rule).lower()}."
     if not turn.user.channels.exists():
-        answer += " Say where they go under Settings → Alerts."
+        answer += ' Say "send alerts to EMAIL", or see Settings → Alerts.'
     return answer
+
+
+def add_mailbox(turn: Turn, argument: str) -> str:
+    if "://" in required(argument, "To which email address?"):
+        raise BadInputError("Add a service's URL under Settings → Alerts, where it is encrypted.")
+    return f"Alerts now go to {add_channel(turn.user, argument.strip('<>')).shown}"

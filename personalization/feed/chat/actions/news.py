@@ -1,9 +1,12 @@
 import re
 from collections.abc import Sequence
+from datetime import timedelta
+
+from django.utils import timezone
 
 from personalization.feed.chat.actions.sites import crawl_due
 from personalization.feed.chat.conditions import Facts, conditions_of
-from personalization.feed.chat.turn import Turn, numbered, required
+from personalization.feed.chat.turn import MissingError, Turn, numbered, required
 from personalization.feed.feedback import give_feedback, mark_read
 from personalization.feed.models import CHECKED, REMOVED, UNJUDGED
 from personalization.feed.newsfeed import FeedQuery, feed_page
@@ -17,12 +20,15 @@ PAGE = 10
 MOST_SCANNED = 5000
 _MOST_REMEMBERED = 500
 _NUMBERS = re.compile(r"([0-9]{1,4})(?: ?(?:-|–|to) ?([0-9]{1,4}))?")
-_BETWEEN_NUMBERS = re.compile(r"(?i)(?:[\s,&#]|and|number|no\.?|findings?|items?)*")
+_BETWEEN_NUMBERS = re.compile(r"(?i)(?:[\s,&#]|and|the|number|no\.?|findings?|items?)*")
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+_CARDINALS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_NO_CONDITION = re.compile(r"(?i)(?:(?:today|now|for me|for today|on my sites) ?)*\W*")
 
 
 def news(turn: Turn, argument: str) -> str:
     crawl_due(turn)
-    if argument and argument.lower() not in ("today", "for me"):
+    if not _NO_CONDITION.fullmatch(argument):
         findings = _where(turn, argument)
         turn.state.update(listed=[], more={"ids": [each.pk for each in findings]})
         return more(turn, "") if findings else "No finding is like that."
@@ -60,7 +66,13 @@ def remove(turn: Turn, argument: str) -> str:
 
 
 def undo(turn: Turn, argument: str) -> str:
-    return _judge(turn, argument or turn.state.get("judged", ""), UNJUDGED, "Took back")
+    """The last judged are kept by id: their numbers may since have gone to another list."""
+    if argument.lower() not in ("", "that", "it"):
+        return _judge(turn, argument, UNJUDGED, "Took back")
+    judged = list(visible_findings(turn.user).filter(pk__in=turn.state.pop("judged", [])))
+    for finding in judged:
+        give_feedback(turn.user, finding, UNJUDGED)
+    return "\n".join(f"Took back: {each.text[:80]}" for each in judged) or "Nothing to take back."
 
 
 def findings_numbered(turn: Turn, argument: str) -> dict[int, Finding]:
@@ -68,9 +80,7 @@ def findings_numbered(turn: Turn, argument: str) -> dict[int, Finding]:
     listed = turn.state.get("listed")
     if not listed:
         raise BadInputError('Ask "what is new?" first, then name a finding by its number.')
-    required(argument, "Which one? Give me its number.")
-    if argument.lower() == "all":
-        argument = f"1-{len(listed)}"
+    argument = _in_digits(required(argument, "Which one? Give me its number."), len(listed))
     ranges = [(int(first), int(last or first)) for first, last in _NUMBERS.findall(argument)]
     in_range = ranges and all(1 <= first <= last <= len(listed) for first, last in ranges)
     if not in_range or not _BETWEEN_NUMBERS.fullmatch(_NUMBERS.sub("", argument)):
@@ -82,16 +92,23 @@ def findings_numbered(turn: Turn, argument: str) -> dict[int, Finding]:
     return {number: found[listed[number - 1]] for number in numbers}
 
 
+def _in_digits(text: str, count: int) -> str:
+    digits = {word: str(n) for words in (_ORDINALS, _CARDINALS) for n, word in enumerate(words, 1)}
+    digits |= {"last": str(count), "all": f"1-{count}"} | ({"it": "1"} if count == 1 else {})
+    text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|(?<=st|nd|rd|th) one\b", "", text.lower())
+    return re.sub(r"[a-z]+", lambda word: digits.get(word[0], word[0]), text)
+
+
 def _judge(turn: Turn, argument: str, value: int, verb: str) -> str:
     findings = findings_numbered(turn, argument)
     for finding in findings.values():
         give_feedback(turn.user, finding, value)
-    turn.state["judged"] = argument
+    turn.state["judged"] = [finding.pk for finding in findings.values()]
     return "\n".join(f"{verb} {number}: {each.text[:80]}" for number, each in findings.items())
 
 
 def _first_page(turn: Turn, show: str) -> str:
-    turn.state.update(listed=[], judged="", more={"show": show, "cursor": ""})
+    turn.state.update(listed=[], more={"show": show, "cursor": ""})
     return more(turn, "")
 
 
@@ -108,6 +125,11 @@ def _show(turn: Turn, findings: Sequence[Finding], following: object) -> str:
 
 
 def _where(turn: Turn, text: str) -> list[Finding]:
+    if text.lower() == "where":
+        raise MissingError("Where what? Give me a condition, such as price < 100.", text)
+    today = timezone.localdate()
+    for word, day in (("today", today), ("yesterday", today - timedelta(days=1))):
+        text = re.sub(rf"(?i)\b(since|before|after) {word}\b", rf"\1 {day}", text)
     conditions = conditions_of(text)
     ids = newest_ids(turn.user, FeedQuery(), MOST_SCANNED)
     findings = Finding.objects.select_related("topic").in_bulk(ids)
@@ -121,4 +143,5 @@ def _facts(finding: Finding) -> Facts:
     topic = f"{finding.topic.name} {finding.topic.pattern}" if finding.topic else ""
     text = f"{finding.title} {finding.heading} {finding.text}"
     attributes = {"text": text, "title": finding.title, "site": finding.url, "topic": topic}
+    attributes["found"] = timezone.localdate(finding.found_at).isoformat()
     return Facts(attributes, finding.vars, finding.parsed)

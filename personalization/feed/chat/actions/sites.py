@@ -6,12 +6,20 @@ from django.utils import timezone
 
 from crawling.models import Site
 from crawling.sites import add_site, remove_site, request_crawl, sites_of, update_site
-from personalization.feed.chat.language import trimmed
+from personalization.feed.chat.language import trimmed, unquoted
 from personalization.feed.chat.turn import Turn, numbered, pick, required
 from search.topics import watch_for
 
 IN_PLACE_SECONDS = 20
-_FOR = re.compile(r"(\S+?),?\s+(?:for|fro|about)\b:?\s*(.*)", re.IGNORECASE)
+_ASK_SOON = '\nAsk "what is new?" in a moment.'
+# In "release of node.js" it is a word, so a bare host must end as hosts commonly do.
+ADDRESS = (
+    r"[<\"']?(?:https?://\S+|www\.\S+|[\w.-]+:\d+(?:/\S*)?"
+    r"|[\w.-]+\.(?!js\b|py\b|md\b|txt\b|pdf\b|html?\b)[a-z]{2,}(?:/\S*)?)[>\"']?"
+)
+_FOR = re.compile(r"(\S+?),?\s+(?:for|fro|fo|about)\b:?\s*(.*)", re.IGNORECASE)
+_IN_SITE = re.compile(rf"(.*?) ?\b(?:in|on|at) (?:the )?(?:site )?({ADDRESS})", re.IGNORECASE)
+_BETWEEN_ADDRESSES = re.compile(r",? and |, | ", re.IGNORECASE)
 
 
 def list_sites(turn: Turn, _: str) -> str:
@@ -22,18 +30,40 @@ def list_sites(turn: Turn, _: str) -> str:
     return "\n".join(numbered(lines)) or 'You have no sites yet. Say "watch URL for PATTERN".'
 
 
+def is_address(text: str) -> bool:
+    return bool(re.fullmatch(ADDRESS, text, re.IGNORECASE))
+
+
+def site_and_words(argument: str) -> tuple[str, str] | None:
+    """Of `URL for WORDS` and of `WORDS on URL`."""
+    if (found := _FOR.fullmatch(argument)) and is_address(found[1]):
+        return trimmed(found[1]), found[2]
+    found = _IN_SITE.fullmatch(argument)
+    return (found[2], found[1]) if found else None
+
+
 @transaction.atomic
 def watch(turn: Turn, argument: str) -> str:
-    found = _FOR.fullmatch(required(argument, "Which site? Give me its address."))
-    site = add_site(turn.user, trimmed(found[1]) if found else argument)
-    if found:
-        pattern = required(found[2], "What shall I look for there?", f"{site.url} for")
-        what = f"for: {watch_for(turn.user, site, pattern).pattern}"
+    both = site_and_words(required(argument, "Which site? Give me its address."))
+    if not both and (found := _FOR.fullmatch(argument)):
+        both = trimmed(found[1]), found[2]
+    if both:
+        return _watch_one(turn, *both) + _ASK_SOON
+    addresses = _BETWEEN_ADDRESSES.split(argument)
+    addresses = addresses if all(map(is_address, addresses)) else [argument]
+    return "\n".join(_watch_one(turn, address) for address in addresses) + _ASK_SOON
+
+
+def _watch_one(turn: Turn, address: str, words: str | None = None) -> str:
+    site = add_site(turn.user, address)
+    if words is not None:
+        pattern = required(words, "What shall I look for there?", f"{site.url} for")
+        what = f"for: {watch_for(turn.user, site, unquoted(pattern)).pattern}"
     elif turn.user.topics.filter(everywhere=True).exists() or site.topics.exists():
         what = "for your topics."
     else:
         what = 'for anything new. Say "my topics add PATTERN" to narrow that down.'
-    return f'Watching {site.url} {what}\nAsk "what is new?" in a moment.'
+    return f"Watching {site.url} {what}"
 
 
 def forget_site(turn: Turn, argument: str) -> str:

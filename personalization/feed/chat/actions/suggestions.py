@@ -2,13 +2,16 @@ from personalization.feed.chat.actions.news import findings_numbered
 from personalization.feed.chat.turn import Turn, numbered, pick, required
 from personalization.feed.suggestions import offers
 from personalization.feed.suggestions.models import Suggestion
+from search.errors import BadInputError
 
 
 def list_suggestions(turn: Turn, _: str) -> str:
     from personalization.feed.suggestions.learning import refresh_suggestions
 
     refresh_suggestions(turn.user)
-    lines = [f"{each.kind}: {each.value}" for each in offers.open_suggestions(turn.user)]
+    offered = offers.open_suggestions(turn.user)
+    turn.state["suggested"] = [each.pk for each in offered]
+    lines = [f"{each.kind}: {each.value}" for each in offered]
     if not lines:
         return "None yet. They come from the findings that you check."
     return "\n".join([*numbered(lines), 'Say "take suggestion 1" or "dismiss suggestion 1".'])
@@ -35,5 +38,9 @@ def more_like(turn: Turn, argument: str) -> str:
 
 
 def _named(turn: Turn, argument: str) -> Suggestion:
-    asked = required(argument, "Which suggestion?")
-    return pick(offers.open_suggestions(turn.user), asked, lambda each: [each.value], "suggestion")
+    """Numbers stay as they were listed, while one after another is answered."""
+    asked, listed = required(argument, "Which suggestion?"), turn.state.get("suggested", [])
+    found = turn.user.suggestions.in_bulk(listed)
+    if not listed or len(found) < len(listed):
+        raise BadInputError('Say "suggestions" first, then name one by its number.')
+    return pick([found[pk] for pk in listed], asked, lambda each: [each.value], "suggestion")

@@ -1,6 +1,8 @@
 import re
 from typing import Any
 
+from personalization.feed.chat.actions.sites import site_and_words, watch
+from personalization.feed.chat.language import unquoted
 from personalization.feed.chat.turn import Turn, numbered, pick, required
 from search.models import Topic
 from search.topics import delete_topic, save_topic
@@ -17,7 +19,7 @@ def list_topics(turn: Turn, _: str) -> str:
 
 
 def add_topic(turn: Turn, argument: str) -> str:
-    pattern = required(argument, "What shall I look for? Give me words or a pattern.")
+    pattern = unquoted(required(argument, "What shall I look for? Give me words or a pattern."))
     same = turn.user.topics.filter(pattern=pattern, domains={}).first()
     topic = _changed(same, sites=None) if same else save_topic(turn.user, pattern)
     found = topic.findings.count()
@@ -25,9 +27,13 @@ def add_topic(turn: Turn, argument: str) -> str:
     return f"Looking on all your sites for: {topic.pattern}{told}"
 
 
+def watch_for(turn: Turn, argument: str) -> str:
+    return (watch if site_and_words(argument) else add_topic)(turn, argument)
+
+
 def change_topic(turn: Turn, argument: str) -> str:
     topic, pattern = _topic_and_value(turn, argument, "What shall its pattern be?")
-    return f"Now looking for: {_changed(topic, pattern=pattern).pattern}"
+    return f"Now looking for: {_changed(topic, pattern=unquoted(pattern)).pattern}"
 
 
 def name_topic(turn: Turn, argument: str) -> str:

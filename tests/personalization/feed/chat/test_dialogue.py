@@ -90,7 +90,7 @@ def test_suggestions_are_taken_or_dismissed_and_a_finding_makes_a_topic(say, use
         user.suggestions.create(kind="topic", value=value, origin="history")
     assert "topic: pan" in say("what do you suggest?")
     say("take suggestion pan")
-    say("dismiss suggestion 1")
+    say("dismiss suggestion 2")
     assert (say("topics"), say("suggestions")[:8]) == ("1. pan", "None yet")
     say(f"watch {website.url()} for price")
     say("news")
@@ -143,3 +143,63 @@ def test_page_shows_the_conversation_as_text(signed_in):
 def test_command_searches_a_site_in_place(aigents, website):
     website["/"] = SHOP
     assert "• Shop" in aigents("say", f"search kettle in {website.url()}").stdout
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "watch {url} for 'price $money'",
+        'Please watch <{url}> for "price $money".',
+        "watch for price $money on {url}",
+        "I want to monitor `price $money` at {url}",
+        "add {url} for price $money",
+    ],
+)
+def test_site_and_topic_may_come_in_either_order_and_in_quotes(say, user, website, sentence):
+    say(sentence.format(url=website.url()))
+    assert [(each.pattern, each.subscriptions.get().source.url) for each in user.topics.all()] == [
+        ("price $money", website.url())
+    ]
+
+
+def test_search_reads_a_site_that_was_only_just_added(say, website):
+    say(f"add {website.url()}")
+    assert website.url() in say("search kettle")
+
+
+def test_search_of_a_site_asks_for_its_words(say, website):
+    assert say(f"search in {website.url()}") == "What shall I search for?"
+    assert say("kettle").startswith(f"kettle, in {website.url()}\n• Shop")
+
+
+def test_undo_takes_back_what_was_judged_though_another_list_was_shown(say, user, website):
+    say(f"watch {website.url()} for price $money")
+    say("what is new?")
+    say("check the last one")
+    say("remove the 1st and two")
+    assert marks(user) == {"Price: $60": 1, "Price: $240": -1, "Price: $220": -1}
+    say("what is new where price < 70")
+    say("undo")
+    assert marks(user) == {"Price: $60": 1}
+
+
+def test_news_can_be_asked_for_by_its_day(say, website):
+    say(f"watch {website.url()} for price $money")
+    assert say("what is new since yesterday?").startswith("1. Price")
+    assert say("what is new where").startswith("Where what?")
+    assert say("found before yesterday") == "No finding is like that."
+
+
+def test_number_past_the_list_names_nothing_but_a_misspelled_name_does(say, user):
+    say("my topics add kettle 2000")
+    assert "You have no topic" in say("publish topic 20")
+    assert "yes or no" in say("forget ketle")
+    say("Yes, please!")
+    assert not user.topics.exists()
+
+
+def test_alerts_can_be_sent_to_a_mailbox_but_no_secret_is_taken(say, user, settings):
+    settings.EMAIL_URL = "smtp://localhost"
+    say("send my alerts to ada@example.org")
+    assert "Settings" in say("send alerts to json://127.0.0.1/secret")
+    assert user.channels.get().shown == "ada@example.org"

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from personalization.feed.chat.conditions import Facts, conditions_of
-from personalization.feed.chat.language import PHRASES, understand
+from personalization.feed.chat.language import PHRASES, phrases, understand
 from search.errors import BadInputError
 
 
@@ -23,6 +23,38 @@ from search.errors import BadInputError
         ("remove the topic rust", "forget topic", "rust"),
         ("check 2, please", "check", "2"),
         ("/help", "help", ""),
+        ("Hi, what's new please?", "news", ""),
+        ("what is nwe", "news", ""),
+        ("wht is new", "news", ""),
+        ("Tell me what is new", "news", ""),
+        ("Is there anything new?", "news", ""),
+        ("show me the latest news", "news", ""),
+        ("news where price > 5", "news", "where price > 5"),
+        ('"What are my topics?"', "topics", ""),
+        ("waht are my topcis??", "topics", ""),
+        ("Which sites am I watching?", "sites", ""),
+        ("my sites ad example.org", "watch", "example.org"),
+        ("My sites - add example.org", "watch", "example.org"),
+        ("I'd like to watch example.org for sale", "watch", "example.org for sale"),
+        ("watch site-one.example for a", "watch", "site-one.example for a"),
+        ("Add example.org to my sites.", "watch", "example.org"),
+        ("add price $money as a topic", "add topic", "price $money"),
+        ("my topics add -jobs rust", "add topic", "-jobs rust"),
+        ("remove rust from my topics", "forget topic", "rust"),
+        ("foget topic rust", "forget topic", "rust"),
+        ("mark 2 as checked", "check", "2"),
+        ("chekc 2 thanks", "check", "2"),
+        ("search -for", "search", "-for"),
+        ("search fox", "search", "fox"),
+        ("watch fort.example", "watch", "fort.example"),
+        ("watch form for a", "watch", "form for a"),
+        ("I trust bob", "trust", "bob"),
+        ("trust user", "trust", "user"),
+        ("Yes please", "yes", ""),
+        ("yes, delete it", "yes", ""),
+        ("ok", "yes", ""),
+        ("no thanks", "no", ""),
+        ("Thanks!", "thanks", ""),
         ("topics are fun", "", "topics are fun"),
         ("yes but not that one", "", "yes but not that one"),
     ],
@@ -32,8 +64,8 @@ def test_message_is_understood(text, intent, argument):
 
 
 def test_every_phrase_means_its_own_intent():
-    for intent, phrases in PHRASES.items():
-        assert {understand(phrase).intent for phrase in phrases.split("|")} == {intent}
+    said = {" ".join(words): intent for words, intent in phrases().items()}
+    assert {text: understand(text).intent for text in said} == said
 
 
 @given(st.text(max_size=60))
@@ -69,6 +101,11 @@ KETTLE = Facts(
         ("where color is not red", False),
         ("where weight < 100", False),
         ("from shop.example where price = 89", True),
+        ("where price is between 80 and 90", True),
+        ("where price between 10 and 80", False),
+        ("with a price lower than 100", True),
+        ("under $100", True),
+        ("in shop.example", True),
         ("about toasters", False),
     ],
 )

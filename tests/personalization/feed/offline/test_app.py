@@ -62,3 +62,12 @@ def test_shared_link_fills_the_form_and_saves_nothing(signed_in, user):
     assert page.context["form"]["url"].value() == "https://example.org/a?b=1&c"
     assert not user.subscriptions.exists()
     assert action in unquote(signed_in.get("/settings/app/").context["bookmarklet"])
+
+
+def test_address_shared_in_a_sentence_loses_the_sentences_punctuation(signed_in):
+    def shared(**query):
+        return signed_in.get("/share/", query).url.rpartition("%2F")[2]
+
+    assert shared(text="Look (at https://example.org/news).") == "news"
+    assert shared(text="See https://example.org/Go_(game).") == "Go_%28game%29"
+    assert shared(url="https://example.org/Inc.") == "Inc."
