@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from email.utils import parsedate_to_datetime
 from functools import partial
 from typing import Self
 from urllib.parse import urlencode
@@ -155,6 +156,8 @@ def _response(hop: Hop, answer: Answer, request: Request) -> Response:
         raise status_failure(hop.url, status, retry_after(headers))
     etag = _plain(headers.get("etag", ""), 300)
     last_modified = _plain(headers.get("last-modified", ""), 100)
+    if not unchanged and not _is_past(last_modified, headers.get("date", "")):
+        last_modified = ""
     return Response(
         url=normalise(hop.url) or normalise(request.url) or request.url,
         status=status,
@@ -164,6 +167,14 @@ def _response(hop: Hop, answer: Answer, request: Request) -> Response:
         etag=etag or (request.etag if unchanged else ""),
         last_modified=last_modified or (request.last_modified if unchanged else ""),
     )
+
+
+def _is_past(last_modified: str, date: str) -> bool:
+    """A page can change again within the second of its answer, and keep the same date."""
+    try:
+        return parsedate_to_datetime(last_modified) < parsedate_to_datetime(date)
+    except (ValueError, TypeError, OverflowError):
+        return True
 
 
 def _plain(value: str, max_length: int) -> str:

@@ -54,9 +54,9 @@ def page_label(outline: Outline, block: int, url: str, *, listed: bool) -> str:
     if entry := outline.entry_of(block):
         return entry.id or entry.url
     title, blocks = label(outline.document.title), outline.document.blocks
-    if headings := outline.headings_above(block, 2):
-        first = outline.first_heading
-        wider = first if listed else blocks[headings[-1]].text
+    if outline.heading_above(block):
+        first, headings = outline.first_heading, outline.headings_above(block, 2)
+        wider = first if listed or not headings else blocks[headings[-1]].text
         return f"{title}|{label(first)}|{label(wider)}"
     if not title:
         return url

@@ -68,8 +68,8 @@ def statements_of(document: Document, url: str, matches: Iterable[Match[Any]]) -
         for nth, match in enumerate(siblings):
             values = _values(match)
             if frame or values:
-                local = hash_of(near, frame, values, nth)
-                thing = hash_of(near, shape, _subject(match), nth)
+                local = hash_of(near or "", frame, values, nth)
+                thing = hash_of(near or "", shape, _subject(match), nth)
                 key, series = hash_of(far, local), hash_of(far, thing)
                 found.setdefault(key, Statement(match, heading, name, key, series, local, thing))
     return list(found.values())

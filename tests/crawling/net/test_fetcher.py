@@ -27,6 +27,11 @@ def test_an_unchanged_page_answers_304(website):
     assert website.hits[-1].headers["If-Modified-Since"] == date
 
 
+def test_a_date_that_is_not_yet_past_is_no_validator(website):
+    website["/"] = Reply("new", headers={"Last-Modified": "Fri, 01 Jan 2100 00:00:00 GMT"})
+    assert fetch_now(Request(website.url())).last_modified == ""
+
+
 def test_a_moved_page_is_not_judged_by_the_old_pages_validators(website):
     website["/old"], website["/new"] = redirect("/new"), "text"
     etag = fetch_now(Request(website.url("/new"))).etag
