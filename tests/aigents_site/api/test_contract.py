@@ -60,6 +60,7 @@ def real_ids(path, own):
     return ids
 
 
+@pytest.mark.timeout(900)
 def test_schemathesis_finds_no_server_error(application, crashes, user, no_network):
     own = belongings(user, "kettle")
     headers = {"Authorization": f"Token {new_token(user, 'Fuzzing')}"}
