@@ -33,6 +33,7 @@ def finding_lines(finding: Finding) -> list[str]:
         lines.append(f"{name}: {value}" if old == value else f"{name}: {old} → {value}")
     if finding.previous_text and finding.previous_vars == finding.vars:
         lines.append(f"was: {finding.previous_text}")
-    if finding.title and not finding.text.startswith(finding.title):
-        lines.append(finding.title)
+    places = dict.fromkeys([finding.heading, finding.title])
+    if named := [place for place in places if not finding.text.startswith(place)]:
+        lines.append(" · ".join(named))
     return [*lines, finding.url]

@@ -6,13 +6,19 @@
 const CACHE = "aigents-1";
 const DIARY = "/offline-diary";
 const FRESH_FOR = 10 * 60 * 1000;
+const PATIENCE = 30 * 1000;
 const MOST_PAGES = 10;
 const MOST_CLICKS = 1000;
 const PARTS = /(?:href|src)="(\/(?:static|images)\/[^"]+)"/g;
 
 const pathOf = (request) => new URL(request.url).pathname;
 const isDown = (response) => !response || [502, 503, 504].includes(response.status);
-const tryFetch = (...request) => fetch(...request).catch(() => null);
+
+/* A connection that stalls is as good as none. */
+function tryFetch(...request) {
+  const stalled = new Promise((resolve) => setTimeout(resolve, PATIENCE, null));
+  return Promise.race([fetch(...request).catch(() => null), stalled]);
+}
 
 let turn = Promise.resolve();
 /* One at a time, or two clicks would overwrite each other. */

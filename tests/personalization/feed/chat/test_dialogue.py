@@ -25,7 +25,7 @@ def test_reader_who_only_chats_gets_from_a_site_to_checked_news(say, user, websi
     say("my topics add price $money")
     assert say("what are my topics?") == "1. price $money"
     first = say("what is new?")
-    assert first.startswith("1. Price: $240\n   money: $240\n   Shop\n   http")
+    assert first.startswith("1. Price: $240\n   money: $240\n   Kettle 12 · Shop\n   http")
     assert say("more").startswith("11. Price: $40")
     say("check 2 and 11-12")
     say("remove 3")
