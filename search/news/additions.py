@@ -67,7 +67,7 @@ def really_differs(before: Document, after: Document) -> bool:
     """Whether more changed than the order of blocks, clocks and counters."""
     old, new = _places(before), _places(after)
     gone, come = (
-        {(about, gist(text)) for about, text in only if gist(text) and not is_advert(text)}
+        {(about, said) for about, text in only if not is_advert(text) and (said := gist(text))}
         for only in (old.keys() - new.keys(), new.keys() - old.keys())
     )
     return gone != come
