@@ -7,7 +7,7 @@ run: .venv/.product
 	$(BIN)/aigents serve $(ARGS)
 
 test: .venv/.tools
-	$(BIN)/pytest -n auto --dist loadfile $(ARGS)
+	PYTHONHASHSEED=0 $(BIN)/pytest -n auto --dist loadfile $(ARGS)
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

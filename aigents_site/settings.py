@@ -171,6 +171,8 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["aigents_site.api.parsers.JSONParser"],
     "DEFAULT_METADATA_CLASS": None,
     "URL_FORMAT_OVERRIDE": None,
+    # Our `url` fields are addresses that users gave, which must not become a Location header.
+    "URL_FIELD_NAME": "api_url",
     "EXCEPTION_HANDLER": "aigents_site.api.errors.handle",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }

@@ -3,6 +3,7 @@ import shutil
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
+from hypothesis.internal.conjecture import providers
 
 from tests.support.installation import Installation
 from tests.support.website import Website
@@ -22,6 +23,9 @@ hypothesis_settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 hypothesis_settings.load_profile("seeded")
+# Hypothesis also draws on literals in the modules loaded so far, which depend on the tests that
+# a process ran before. It has no setting for that, and with them no run would repeat.
+providers._get_local_constants = providers.Constants
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ def test_site_is_added_changed_and_removed(api):
     answer = api.post(SITES, {"url": "https://Example.org/news/#top", "depth": 2})
     site = answer.json()
     assert answer.status_code == 201
+    assert "Location" not in answer
     assert (site["url"], site["depth"]) == ("https://example.org/news/", 2)
     assert (site["status"], site["progress"], site["checked_at"]) == ("waiting", None, None)
     assert api.post(SITES, {"url": site["url"]}).json() == site
