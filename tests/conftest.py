@@ -28,6 +28,11 @@ hypothesis_settings.load_profile("seeded")
 providers._get_local_constants = providers.Constants
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Archives hold the time of their making, and all processes must name a test alike."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture
 def make_website():
     made = []
