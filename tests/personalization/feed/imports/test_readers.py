@@ -123,7 +123,7 @@ def test_plain_list_of_addresses_and_handles(read):
         (tarred(ARCHIVE)[:60], "damaged"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
     ],
-    ids=lambda value: repr(value)[:30],
+    ids=lambda value: None if isinstance(value, bytes) else repr(value)[:30],
 )
 def test_file_with_nothing_usable_names_the_cause(read, content, cause):
     with pytest.raises(BadInputError, match=cause):
