@@ -20,7 +20,7 @@ import aiohttp
 import django
 from selectolax.lexbor import LexborHTMLParser
 
-from crawling.net import urls
+from crawling.net import locators
 from crawling.net.messages import Request
 
 ROUNDS = 5
@@ -50,10 +50,10 @@ def compare(count: int, unit: str, contenders: dict[str, Callable[[], object]]) 
 
 
 def normalise_all(links: list[tuple[str, str]]) -> None:
-    for cached in (urls._normalised, urls._roots, urls._origin, urls.origin_of):
+    for cached in (locators._normalised, locators._roots, locators._origin, locators.origin_of):
         cached.cache_clear()
     for link, base in links:
-        urls.normalise(link, base)
+        locators.normalise(link, base)
 
 
 async def sixteen_at_once(get: Callable[[str], Awaitable[object]], pages: list[str]) -> None:

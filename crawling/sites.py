@@ -9,7 +9,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from crawling.models import Schedule, Site
-from crawling.net.urls import start_url
+from crawling.net.locators import start_url
 from crawling.profiles import is_profile_feed, watched_url
 from search.errors import BadInputError
 from search.models import Source, Subscription

@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _load(args: argparse.Namespace) -> tuple[str, bytes]:
-    from crawling.net.urls import start_url
+    from crawling.net.locators import start_url
     from crawling.regions.capping import markup_of
     from crawling.translators import limits
 

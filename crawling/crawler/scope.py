@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from crawling.net.urls import origin_of
+from crawling.net.locators import origin_of
 
 _SIGN_OUT = r"/(?:log|sign)[-_]?(?:out|off)(?:\.\w+)?(?:[/?]|$)|[?&]add[-_]to[-_]cart="
 _SIGNED_IN_ACTIONS = r"(?:/|=)(?:log-?out|delete|remove|destroy|unsubscribe)(?:\.\w+)?(?:[/?&]|$)"

@@ -3,7 +3,7 @@
 from django.core import signing
 from django.urls import reverse
 
-from crawling.net.urls import is_storable
+from crawling.net.locators import is_storable
 
 _SALT = "crawling.images"
 

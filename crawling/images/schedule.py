@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from crawling.images.models import CachedImage
 from crawling.images.tasks import fetch_images
-from crawling.net.urls import is_storable
+from crawling.net.locators import is_storable
 from search.models import Finding
 
 BATCH = 40

@@ -11,8 +11,8 @@ from crawling.crawler.scope import Scope
 from crawling.leads.models import Access
 from crawling.models import Schedule, Site
 from crawling.net.chromium import what_is_missing
+from crawling.net.locators import origin_of
 from crawling.net.messages import Credentials
-from crawling.net.urls import origin_of
 from crawling.sites import make_own, request_crawl
 from search.errors import BadInputError
 from search.models import Source

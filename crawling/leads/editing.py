@@ -14,7 +14,7 @@ from crawling.leads.planning import patterns_of, plans_for, stands_for, target
 from crawling.leads.plans import Place
 from crawling.leads.wildcards import parse
 from crawling.models import Site
-from crawling.net.urls import normalise
+from crawling.net.locators import normalise
 from crawling.sites import make_own, request_crawl
 from search.errors import BadInputError
 from search.news.audience import Audience

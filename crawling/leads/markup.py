@@ -9,8 +9,8 @@ from urllib.parse import urlencode, urlsplit
 import webencodings
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawling.net.locators import origin_of, resolve
 from crawling.net.messages import Request, Response
-from crawling.net.urls import origin_of, resolve
 from crawling.translators import is_heavy
 from crawling.translators.encodings import decode_with, pick_encoding
 

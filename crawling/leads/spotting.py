@@ -3,8 +3,8 @@
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from crawling.net.locators import normalise
 from crawling.net.messages import Response
-from crawling.net.urls import normalise
 from search.hashing import hash_of
 
 if TYPE_CHECKING:

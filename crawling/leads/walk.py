@@ -13,8 +13,8 @@ from crawling.leads.plans import Place, Plan
 from crawling.leads.results import is_view, records_of
 from crawling.leads.safety import judge, refuse_danger, search_button
 from crawling.leads.wildcards import parse
+from crawling.net.locators import MAX_LENGTH, normalise
 from crawling.net.messages import FetchError, Response
-from crawling.net.urls import MAX_LENGTH, normalise
 from search.documents import Document, Link
 from search.errors import BadInputError, WorkFailedError
 from search.hashing import hash_of

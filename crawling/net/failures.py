@@ -8,9 +8,9 @@ from http.client import responses
 
 import aiohttp
 
+from crawling.net.locators import host_of, origin_of
 from crawling.net.messages import FailureKind, FetchError
 from crawling.net.sockets import AddressRefusedError
-from crawling.net.urls import host_of, origin_of
 
 BUSY_STATUSES = (429, 503)
 

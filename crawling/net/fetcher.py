@@ -11,10 +11,10 @@ from django.conf import settings
 
 from crawling.net.failures import BUSY_STATUSES, failure, shortened, status_failure
 from crawling.net.ledger import Ledger
+from crawling.net.locators import host_of, normalise, origin_of, resolve
 from crawling.net.messages import Credentials, FetchError, Request, Response
 from crawling.net.pacing import SHORT_WAIT, Pace, retry_after
 from crawling.net.robots import Robots
-from crawling.net.urls import host_of, normalise, origin_of, resolve
 from crawling.net.wire import Answer, Hop, Wire, sendable
 
 MAX_REDIRECTS = 10

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from crawling.net.failures import failure, shortened
 from crawling.net.fetcher import Fetcher
+from crawling.net.locators import origin_of
 from crawling.net.messages import FetchError, Request, Response
-from crawling.net.urls import origin_of
 from search.errors import BadInputError
 
 if TYPE_CHECKING:

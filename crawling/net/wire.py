@@ -15,9 +15,9 @@ from yarl import URL
 
 from crawling.net.addresses import refusal
 from crawling.net.failures import failure, network_failure, spelled_size
+from crawling.net.locators import origin_of
 from crawling.net.messages import Credentials, Request
 from crawling.net.sockets import AddressRefusedError, check_address
-from crawling.net.urls import origin_of
 from crawling.net.watchdog import Watchdog
 from search.errors import BadInputError
 

@@ -16,7 +16,7 @@ from crawling.leads.planning import is_usable, plans_for
 from crawling.leads.plans import Place
 from crawling.leads.spotting import Spotter
 from crawling.leads.walk import Results, Walk
-from crawling.net.urls import start_url
+from crawling.net.locators import start_url
 from crawling.paths.finder import PathFinder
 from crawling.paths.learning import texts_that_worked
 from crawling.paths.tracker import PathTracker

@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from bs4 import Tag
 
-from crawling.net.urls import normalise
+from crawling.net.locators import normalise
 from crawling.regions.excerpts import HEADING_END, HEADING_START
 from crawling.regions.paths import compile_path
 from crawling.regions.records import Record, records_of

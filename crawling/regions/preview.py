@@ -12,8 +12,8 @@ from crawling.crawler.reading import fetch_page
 from crawling.leads.access import credentials_for, renders, scope_of
 from crawling.models import Site
 from crawling.net.fetcher import fetch_now
+from crawling.net.locators import normalise, origin_of
 from crawling.net.messages import FetchError, Request
-from crawling.net.urls import normalise, origin_of
 from crawling.regions.capping import capped, markup_of
 from crawling.regions.inert import inert_page, inert_style
 from crawling.regions.models import Snapshot

@@ -9,7 +9,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from lxml import etree
 
-from crawling.net.urls import normalise
+from crawling.net.locators import normalise
 from crawling.translators import limits
 from crawling.translators.cleaning import BLANK_LINE, clean, label, language_tag
 from crawling.translators.encodings import decode_as

@@ -11,7 +11,7 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from crawling.net.urls import normalise
+from crawling.net.locators import normalise
 from crawling.translators import limits
 from crawling.translators.cleaning import clean, label
 from crawling.translators.errors import UnreadableError

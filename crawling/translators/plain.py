@@ -2,7 +2,7 @@
 
 import re
 
-from crawling.net.urls import normalise
+from crawling.net.locators import normalise
 from crawling.translators import limits
 from crawling.translators.cleaning import BLANK_LINE, clean, label
 from search.documents import Block, Document, Link

@@ -8,7 +8,7 @@ from io import BytesIO, StringIO
 from itertools import islice
 from typing import NamedTuple
 
-from crawling.net.urls import normalise
+from crawling.net.locators import normalise
 from crawling.translators import limits
 from crawling.translators.dates import read_moment
 from crawling.translators.encodings import decode_as

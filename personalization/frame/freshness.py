@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from crawling.models import Crawl, Site
 from crawling.net.fetcher import fetch_now
+from crawling.net.locators import origin_of
 from crawling.net.messages import FetchError, Request
-from crawling.net.urls import origin_of
 from crawling.runner import crawl_now
 from crawling.translators import TranslationError, translate
 from personalization.frame.hosts import pages_of, site_of

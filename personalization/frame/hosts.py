@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from crawling.models import Site
-from crawling.net.urls import normalise, origin_of, start_url
+from crawling.net.locators import normalise, origin_of, start_url
 from crawling.sites import add_site, remove_site, update_site
 from personalization.frame.models import Host
 from personalization.frame.paths import clean_path

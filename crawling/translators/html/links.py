@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
-from crawling.net.urls import normalise
+from crawling.net.locators import normalise
 from crawling.translators import limits
 from crawling.translators.cleaning import label
 from crawling.translators.html.roles import Attributes

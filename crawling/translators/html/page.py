@@ -4,7 +4,7 @@ from itertools import chain, islice
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
-from crawling.net.urls import normalise
+from crawling.net.locators import normalise
 from crawling.translators import limits
 from crawling.translators.cleaning import label, language_tag
 from crawling.translators.html.hazards import refuse_excess

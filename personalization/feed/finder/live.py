@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
-from crawling.net.urls import start_url
+from crawling.net.locators import start_url
 from personalization.feed.finder.models import LiveSearch
 from personalization.feed.finder.saving import pattern_of, query_of
 from personalization.feed.finder.signals import live_search_ended

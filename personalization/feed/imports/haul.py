@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from crawling.net.urls import resolve
+from crawling.net.locators import resolve
 from crawling.profiles import watched_url
 from crawling.translators.cleaning import clean
 from personalization.feed.imports.privacy import public_address, public_words

@@ -2,7 +2,7 @@
 
 import re
 
-from crawling.net.urls import host_of, normalise, origin_of
+from crawling.net.locators import host_of, normalise, origin_of
 from crawling.translators.cleaning import clean
 
 _PRIVATE_HOST = re.compile(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from django.db import transaction
 
-from crawling.net.urls import host_of
+from crawling.net.locators import host_of
 from personalization.feed.imports.haul import Report, Trace
 from personalization.feed.relevance.interests import set_starting_interests
 from personalization.feed.suggestions.learning import newest_findings, texts_of, unanswered

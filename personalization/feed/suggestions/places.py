@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from crawling.net.urls import host_of, origin_of
+from crawling.net.locators import host_of, origin_of
 from crawling.profiles import is_profile_feed
 
 # Search engines, shops' and networks' walls, link shorteners and share buttons.

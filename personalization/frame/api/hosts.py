@@ -12,7 +12,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from crawling.net.urls import start_url
+from crawling.net.locators import start_url
 from personalization.frame import hosts
 from personalization.frame.dashboard.reports import REPORTS, Sources, plain
 from personalization.frame.logs.importing import import_log

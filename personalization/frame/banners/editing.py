@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from crawling.net.urls import normalise, resolve, start_url
+from crawling.net.locators import normalise, resolve, start_url
 from personalization.frame.models import Banner
 from personalization.frame.validation import validate
 from search.errors import BadInputError, WorkFailedError

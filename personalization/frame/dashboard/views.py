@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.clickjacking import xframe_options_sameorigin
 
-from crawling.net.urls import normalise
+from crawling.net.locators import normalise
 from personalization.frame.banners.editing import delete_banner
 from personalization.frame.dashboard.forms import BannerForm, HostForm, LogForm, NewHostForm
 from personalization.frame.dashboard.picture import draw

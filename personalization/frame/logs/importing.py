@@ -11,7 +11,7 @@ from typing import IO
 
 from django.db import transaction
 
-from crawling.net.urls import host_of
+from crawling.net.locators import host_of
 from personalization.frame.logs.files import read_lines
 from personalization.frame.logs.visits import Log, PastVisit, read_log
 from personalization.frame.models import Host, VisitorSession

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from crawling.net.urls import host_of
+from crawling.net.locators import host_of
 from personalization.frame.logs.lines import Hit, parse_line
 from personalization.frame.paths import clean_path
 from personalization.frame.robots import is_robot

@@ -16,7 +16,7 @@ from django.utils.cache import get_conditional_response
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from crawling.net.urls import origin_of
+from crawling.net.locators import origin_of
 from personalization.frame.models import Banner, SiteQuery, VisitorSession
 from personalization.frame.paths import path_of
 from personalization.frame.robots import is_crawler

@@ -9,8 +9,8 @@ from itertools import groupby
 import numpy as np
 
 from crawling.net.fetcher import fetch_now
+from crawling.net.locators import origin_of
 from crawling.net.messages import Request
-from crawling.net.urls import origin_of
 from crawling.translators import translate
 from personalization.frame.hosts import pages_of
 from personalization.frame.knowledge import BannerSubjects, FrequentQueries, Knowledge, PageList

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawling.net.urls import host_of, normalise, origin_of, resolve, start_url
+from crawling.net.locators import host_of, normalise, origin_of, resolve, start_url
 from search.errors import BadInputError
 
 BASE = "https://a.test/docs/v1/page.html?x=1"
