@@ -6,9 +6,10 @@ This process never loads Django: it stays for months, and its children do all th
 import argparse
 import fcntl
 import os
+import socket
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,24 +33,34 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     folder = environment.data_dir()
     with _only_server_of(folder), listen(args.host, args.port) as listener:
-        env = {**os.environ, **publish(listener, args.host), "PYTHONPATH": _import_path()}
+        env = environment_for(listener, args.host)
         # This also migrates, and reports bad settings once instead of at every restart.
         link = subprocess.run(
             [*AIGENTS, "invite", "--if-no-password"], env=env, stdout=subprocess.PIPE, check=False
         )
         if link.returncode:
             return max(link.returncode, 1)
-        fd = listener.fileno()
         crawlers = [f"--crawlers={args.crawlers}"] if args.crawlers else []
-        children = [
-            Child("web server", [*AIGENTS, "web", "--supervised", f"--fd={fd}"], env, [fd]),
-            Child("worker", [*AIGENTS, "worker", "--supervised", *crawlers], env),
-            Child("scheduler", [*AIGENTS, "scheduler", "--supervised"], env),
-        ]
+        children = parts(listener, env, crawlers)
         local, public = local_url(*listener.getsockname()[:2]), env["AIGENTS_PUBLIC_URL"]
         where = local if public == local else f"{local} for {public}"
         supervise(children, lambda: _greet(where, folder, link.stdout.decode().strip()))
     return 0
+
+
+def environment_for(listener: socket.socket, typed_host: str) -> dict[str, str]:
+    return {**os.environ, **publish(listener, typed_host), "PYTHONPATH": _import_path()}
+
+
+def parts(
+    listener: socket.socket, env: Mapping[str, str], worker_options: Sequence[str] = ()
+) -> list[Child]:
+    fd = listener.fileno()
+    return [
+        Child("web server", [*AIGENTS, "web", "--supervised", f"--fd={fd}"], env, [fd]),
+        Child("worker", [*AIGENTS, "worker", "--supervised", *worker_options], env),
+        Child("scheduler", [*AIGENTS, "scheduler", "--supervised"], env),
+    ]
 
 
 def _greet(where: str, folder: Path, link: str) -> None:
