@@ -5,6 +5,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import search.models
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -65,6 +67,16 @@ class Migration(migrations.Migration):
                         default=django.utils.timezone.now,
                         help_text="Empty for an address that is still to be read.",
                         null=True,
+                    ),
+                ),
+                (
+                    "abridged",
+                    models.BooleanField(default=False, help_text="Most of its text was forgotten."),
+                ),
+                (
+                    "noindex",
+                    models.BooleanField(
+                        default=False, help_text="It asks not to be listed publicly."
                     ),
                 ),
             ],
@@ -287,6 +299,14 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="topics",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "key",
+                    models.BigIntegerField(
+                        default=search.models.new_key,
+                        editable=False,
+                        help_text="Salts its facts, and survives an export.",
                     ),
                 ),
             ],

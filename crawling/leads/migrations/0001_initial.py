@@ -10,7 +10,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("crawling", "0001_initial"),
-        ("search", "0002_abridged_and_key"),
+        ("search", "0001_initial"),
     ]
 
     operations = [

@@ -9,7 +9,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("search", "0002_abridged_and_key"),
+        ("search", "0001_initial"),
     ]
 
     operations = [
