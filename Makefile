@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test test-large lint
 
 run: .venv/.product
 	$(BIN)/aigents serve $(ARGS)
 
 test: .venv/.tools
 	PYTHONHASHSEED=0 $(BIN)/pytest -n auto --dist loadfile $(ARGS)
+
+test-large:
+	TEST_LARGE=1 $(MAKE) test
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

@@ -1,17 +1,15 @@
-import shutil
-
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from hypothesis.internal.conjecture import providers
 
-from tests.support.installation import Installation
 from tests.support.website import Website
 
 pytest_plugins = [
     "tests.support.browser",
     "tests.support.mailbox",
     "tests.support.serving",
+    "tests.support.stores",
     "tests.support.watching",
 ]
 
@@ -65,16 +63,3 @@ def other_user(db, django_user_model):
 def signed_in(client, user):
     client.force_login(user)
     return client
-
-
-@pytest.fixture(scope="session")
-def migrated_folder(tmp_path_factory):
-    installation = Installation(tmp_path_factory.mktemp("migrated"))
-    result = installation("migrate", "--skip-checks")
-    assert result.returncode == 0, result.stderr
-    return installation.folder
-
-
-@pytest.fixture
-def aigents(migrated_folder, tmp_path):
-    return Installation(shutil.copytree(migrated_folder, tmp_path / "data"))

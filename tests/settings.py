@@ -5,6 +5,8 @@ import os
 import shutil
 import tempfile
 
+from tests.support.servers import LARGE, shared_postgres, shared_redis
+
 _folder = tempfile.mkdtemp(prefix="aigents-test-")
 atexit.register(shutil.rmtree, _folder, ignore_errors=True)
 for _name in [name for name in os.environ if name.startswith("AIGENTS_")]:
@@ -15,14 +17,14 @@ os.environ.update(
     AIGENTS_ALLOW_NETWORKS="127.0.0.0/8",
     AIGENTS_HOST_DELAY="0",
     AIGENTS_TRACEBACK="1",
-    DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""),
-    REDIS_URL="",
+    DATABASE_URL=shared_postgres().url() if LARGE else "",
+    REDIS_URL=shared_redis().url() if LARGE else "",
 )
 
 from aigents_site.settings import *  # noqa: E402, F403
 from aigents_site.settings import DATABASES  # noqa: E402
 
-if not os.environ["DATABASE_URL"]:
+if not LARGE:
     # A file, as in production: threads and the live server open connections of their own.
     DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
 DATABASES["default"]["CONN_MAX_AGE"] = 0

@@ -6,10 +6,10 @@ import shutil
 import pytest
 
 
-def require(program, package):
+def require(program, package, path=None):
     """Its path. Where it is missing the test is skipped, which under CI is a failure."""
-    if path := shutil.which(program):
-        return path
+    if found := shutil.which(program, path=path):
+        return found
     message = f"{program} is missing: apt-get install {package}"
     if os.environ.get("CI") == "true":
         pytest.fail(message)
