@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-large lint
+.PHONY: run test bench test-large lint
 
 run: .venv/.product
 	$(BIN)/aigents serve $(ARGS)
@@ -11,6 +11,9 @@ test: .venv/.tools
 
 test-large:
 	TEST_LARGE=1 $(MAKE) test
+
+bench: .venv/.product
+	$(BIN)/python -m benchmarks.suite $(ARGS)
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

@@ -10,12 +10,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
+
 _CONFIG = """
 daemon off; master_process off; pid {work}/pid; error_log {work}/errors;
 events {{ worker_connections 1024; }}
 http {{
     types {{ text/html html htm; text/css css; text/plain txt; application/pdf pdf; }}
     default_type application/octet-stream;
+    if_modified_since before;  # as RFC 9110 has it; by default only the exact date gets a 304
     log_format paths '$request_uri'; access_log {work}/access paths;
     client_body_temp_path {work}; proxy_temp_path {work}; fastcgi_temp_path {work};
     uwsgi_temp_path {work}; scgi_temp_path {work};
@@ -36,13 +39,17 @@ class Nginx:
         return paths
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 @contextmanager
 def serve_folder(root: Path) -> Iterator[Nginx]:
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     if not program:
         raise SystemExit("nginx is missing: apt-get install nginx-light")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         (work / "config").write_text(_CONFIG.format(work=work, port=port, root=root.resolve()))

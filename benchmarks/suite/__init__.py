@@ -1,0 +1,1 @@
+"""`make bench`: Aigents against its peers and against its own targets. See docs/performance.md."""
