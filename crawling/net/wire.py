@@ -5,6 +5,7 @@ import socket
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 
 import aiohttp
@@ -23,6 +24,11 @@ from search.errors import BadInputError
 
 USER_AGENT = "Aigents (self-hosted site watcher)"
 MAX_HEADER_BYTES = 64 * 1024
+MAX_HEADERS = 256
+# Past this a body waits on disk until it is complete, so that many bombs at once cost no memory.
+_SPOOLED_BYTES = 2**20
+# Left to aiohttp, they would depend on which packages happen to be installed.
+_ENCODINGS = "gzip, deflate, br"
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _UNSENDABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
@@ -86,6 +92,8 @@ class Wire:
         except (aiohttp.ClientError, HttpProcessingError, OSError) as error:
             raise network_failure(hop.url, error) from error
         headers = {name.lower(): value for name, value in reply.headers.items()}
+        if "x-robots-tag" in headers:  # the one list among those we read, often sent line by line
+            headers["x-robots-tag"] = ", ".join(reply.headers.getall("x-robots-tag"))
         return Answer(reply.status, headers, body)
 
     async def _send(self, hop: Hop) -> aiohttp.ClientResponse:
@@ -116,12 +124,13 @@ class Wire:
         return aiohttp.ClientSession(
             connector=self._connector,
             connector_owner=False,
-            headers={"User-Agent": USER_AGENT, **headers},
+            headers={"User-Agent": USER_AGENT, "Accept-Encoding": _ENCODINGS, **headers},
             cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),
             timeout=aiohttp.ClientTimeout(),
             trust_env=False,
             max_line_size=MAX_HEADER_BYTES,
             max_field_size=MAX_HEADER_BYTES,
+            max_headers=MAX_HEADERS,
         )
 
 
@@ -129,22 +138,26 @@ async def _read(
     reply: aiohttp.ClientResponse, max_bytes: int, watchdog: Watchdog, truncate: bool
 ) -> bytes:
     """aiohttp unpacks a compressed body piece by piece, so the cap holds for what it grows to."""
-    chunks = []
     size = 0
     too_large = not truncate and (reply.content_length or 0) > max_bytes
     watchdog.received(0)
-    while not too_large and (chunk := await reply.content.readany()):
-        chunks.append(chunk)
-        size += len(chunk)
-        watchdog.received(size)
-        too_large = size > max_bytes
-    if too_large:
-        reply.close()
-        if not truncate:
-            unpacked = " when unpacked" if "Content-Encoding" in reply.headers else ""
-            cause = f"it is larger than {spelled_size(max_bytes)}{unpacked}."
-            raise failure(str(reply.url), "too-large", cause)
-    return b"".join(chunks)
+    with SpooledTemporaryFile(_SPOOLED_BYTES) as body:
+        while not too_large and (chunk := await reply.content.readany()):
+            try:
+                size += body.write(chunk)
+            except OSError as error:
+                cause = f"it cannot be kept in the temporary folder ({error.strerror})."
+                raise failure(str(reply.url), "too-large", cause) from error
+            watchdog.received(size)
+            too_large = size > max_bytes
+        if too_large:
+            reply.close()
+            if not truncate:
+                unpacked = " when unpacked" if "Content-Encoding" in reply.headers else ""
+                cause = f"it is larger than {spelled_size(max_bytes)}{unpacked}."
+                raise failure(str(reply.url), "too-large", cause)
+        body.seek(0)
+        return body.read()
 
 
 def sendable(headers: Mapping[str, str]) -> dict[str, str]:

@@ -57,6 +57,11 @@ class Website:
     def __delitem__(self, path):
         del self.pages[path]
 
+    def secure(self, context):
+        """Serve HTTPS from now on."""
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.origin = self.origin.replace("http:", "https:")
+
     def url(self, path="/"):
         return self.origin + path
 
