@@ -14,11 +14,13 @@ from crawling.models import Crawl, Site
 from crawling.runner import crawl_now
 from personalization.feed.alerts.delivery import send_due
 from personalization.feed.records import finding_lines, finding_record
+from search.models import Page
 
 if TYPE_CHECKING:
     from aigents_site.accounts.models import User
 
 SITES_AT_ONCE = 8
+MOST_FAILURES_TOLD = 50
 
 
 def crawl_and_report(
@@ -35,12 +37,24 @@ def crawl_and_report(
     for site, crawl in zip(sites, crawls, strict=True):
         if crawl.error or crawl.notice:
             warn(crawl.error or f"{site.url}: {crawl.notice}")
+        for cause in _failures(crawl):
+            warn(cause)
     for failure in send_due(user):
         warn(failure)
     failed = any(crawl.error for crawl in crawls)
     if sys.stderr.isatty() and not failed:
         warn(f"New findings: {findings.count():,}. Requests: {sum(c.requests for c in crawls):,}.")
     return int(failed)
+
+
+def _failures(crawl: Crawl) -> list[str]:
+    """Of the pages that this crawl could not read, those that its notice had no room for."""
+    pages = Page.objects.filter(
+        source=crawl.source_id, gone=False, checked_at__gte=crawl.started_at
+    )
+    causes = pages.exclude(error="").order_by("url").values_list("error", flat=True)
+    told = crawl.error + crawl.notice
+    return [cause for cause in causes[:MOST_FAILURES_TOLD] if cause not in told]
 
 
 def _crawl_all(sites: Sequence[Site], since: datetime, full: bool) -> list[Crawl]:

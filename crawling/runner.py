@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from crawling.crawler.concluding import conclude, limits_reached, pages_failing
+from crawling.crawler.concluding import conclude, limits_reached, pages_failing, sitemaps_failing
 from crawling.crawler.crawler import Crawler
 from crawling.crawler.parcels import unpack
 from crawling.crawler.preparing import prepare
@@ -127,7 +127,12 @@ def _end(crawler: Crawler, sites: Sequence[Site], *, out_of_time: bool) -> None:
     schedule = Schedule.objects.get(source=crawl.source_id)
     if fatal is None:
         reached = limits_reached(crawler, out_of_time=out_of_time)
-        notices = reached, pages_failing(crawl.source), crawler.scout.notice
+        notices = (
+            reached,
+            pages_failing(crawl.source),
+            sitemaps_failing(crawler),
+            crawler.scout.notice,
+        )
         schedule.notice = crawl.notice = " ".join(filter(None, notices))
         if notes.too_deep:
             limit = f"Links past the depth limit of {crawler.brief.depth} were not followed."

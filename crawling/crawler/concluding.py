@@ -57,6 +57,16 @@ def pages_failing(source: Source) -> str:
     return f"{failing.count():,} pages could not be read, among them: " + " ".join(errors)
 
 
+def sitemaps_failing(crawler: Crawler) -> str:
+    errors = [
+        each["error"] for each in crawler.itinerary.notes.sitemaps.values() if "error" in each
+    ]
+    if not errors:
+        return ""
+    what = f"{len(errors):,} sitemaps were" if errors[1:] else "A sitemap was"
+    return f"{what} passed over. {' '.join(errors[:3])}"
+
+
 def _unread(itinerary: Itinerary) -> Iterator[tuple[str, int]]:
     for url, visit in itinerary.frontier.visits.items():
         pending = visit.state in ("waiting", "flying") and visit.kind == "page"

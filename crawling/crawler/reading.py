@@ -20,7 +20,7 @@ from search.pages import RESTATED
 _DEAD = (404, 410)
 _SITE_TROUBLE = ("address", "dns", "connect", "tls", "timeout", "busy")
 # Each waits on a child process that may take much memory, so all crawls of a process share them.
-_TRANSLATORS = ThreadPoolExecutor(2, "translator")
+TRANSLATING = ThreadPoolExecutor(2, "translator")
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +106,7 @@ class PageReader:
             self._habits.on_form(translated)
         if page.kind == "html" and (refine := self._habits.refine):
             try:
-                page = await asyncio.wrap_future(_TRANSLATORS.submit(refine, translated, page))
+                page = await asyncio.wrap_future(TRANSLATING.submit(refine, translated, page))
             except TranslationError as error:
                 return Miss(str(error))
         if unlisted:
@@ -172,7 +172,7 @@ def fetch_page(url: str, credentials: Credentials | None = None, render: bool = 
 
 async def _translated(response: Response) -> Document | Miss:
     if is_heavy(response.body, response.url, response.content_type):
-        return await asyncio.wrap_future(_TRANSLATORS.submit(read_document, response))
+        return await asyncio.wrap_future(TRANSLATING.submit(read_document, response))
     return read_document(response)
 
 

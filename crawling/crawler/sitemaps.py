@@ -1,18 +1,21 @@
 """The sitemap stage of a crawl: pages that no link names, and pages said to have changed."""
 
+import asyncio
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from crawling.crawler.frontier import Reason, Visit
 from crawling.crawler.itinerary import Itinerary
+from crawling.crawler.reading import TRANSLATING
 from crawling.net.fetcher import Fetcher
 from crawling.net.messages import FetchError, Request
-from crawling.translators import TranslationError
-from crawling.translators.sitemaps import Sitemap, read_sitemap
+from crawling.translators import TranslationError, limits
+from crawling.translators.sitemaps import NO_SITEMAP, Sitemap, read_sitemap
 
-MOST_SITEMAPS = 200
-MAX_BYTES = 50 * 2**20  # the sitemap protocol's own limit
+MOST_SITEMAPS = 2000
+# A sitemap that is missing or closed to us is no fault worth telling.
+_UNREMARKABLE = ("status", "robots")
 
 
 class Listing(NamedTuple):
@@ -48,20 +51,27 @@ class Sitemaps:
             usual.append(own)
         self._queue((url, "") for url in [*named, *usual])
 
-    async def read(self, fetcher: Fetcher, url: str) -> Listing | None:
+    async def read(self, fetcher: Fetcher, url: str) -> Listing | str:
+        """Or why it cannot be read, which is empty if there simply is none."""
         before = self._remembered.get(url, {})
         etag, date = before.get("etag", ""), before.get("last_modified", "")
         try:
-            request = Request(url, etag=etag, last_modified=date, max_bytes=MAX_BYTES)
-            response = await fetcher.fetch(request)
-            sitemap = None if response.status == 304 else read_sitemap(response.body, response.url)
-        except (FetchError, TranslationError):
-            return None
+            request = Request(url, etag=etag, last_modified=date, max_bytes=limits.SITEMAP_BYTES)
+            response, sitemap = await fetcher.fetch(request), None
+            if response.status != 304:
+                reading = TRANSLATING.submit(read_sitemap, response.body, response.url)
+                sitemap = await asyncio.wrap_future(reading)
+        except FetchError as error:
+            return "" if error.kind in _UNREMARKABLE else str(error)
+        except TranslationError as error:
+            return "" if error.cause == NO_SITEMAP else str(error)
         return Listing(sitemap, response.etag, response.last_modified)
 
-    def take(self, visit: Visit, listing: Listing | None) -> None:
+    def take(self, visit: Visit, listing: Listing | str) -> None:
         self._itinerary.frontier.land(visit, "missing")
-        if listing is None:
+        if isinstance(listing, str):
+            if listing:
+                self._noted[visit.url] = {"error": listing}
             return
         if listing.sitemap is None:
             children = self._remembered[visit.url]["children"]

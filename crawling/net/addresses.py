@@ -28,6 +28,12 @@ def refusal(address: str, allowed: Iterable[Network]) -> str:
     return f"{target} is {_kind(target)} address. To allow it, set AIGENTS_ALLOW_NETWORKS={value}"
 
 
+def literal_refusal(host: str, allowed: Iterable[Network]) -> str:
+    """The same for a URL's host, if that is an address. A name is judged once it is resolved."""
+    is_address = ":" in host or host.replace(".", "").isdigit()
+    return refusal(host, allowed) if is_address else ""
+
+
 def parse_ipv4(text: str) -> IPv4Address:
     """Every spelling that browsers and resolvers accept: 127.1, 0x7f.0.0.1, 0177.1, 2130706433."""
     numbers = []

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 
 from django.conf import settings
 
+from crawling.net.addresses import literal_refusal
 from crawling.net.failures import BUSY_STATUSES, failure, shortened, status_failure
 from crawling.net.ledger import Ledger
 from crawling.net.locators import host_of, normalise, origin_of, resolve
@@ -77,6 +78,8 @@ class Fetcher:
             hop = _next_hop(hop, answer, first)
             target = normalise(hop.url) or hop.url
             if request.may_redirect and not request.may_redirect(target):
+                if why := literal_refusal(host_of(target), settings.ALLOW_NETWORKS):
+                    raise failure(first.url, "redirect", f"it redirects, and {why}")
                 message = f"{shortened(first.url)} leads off the site, to {shortened(target)}."
                 raise FetchError(message, "off-site", target, answer.status)
 

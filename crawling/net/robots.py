@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
 from time import monotonic
 
@@ -19,7 +19,12 @@ TRUSTED_SECONDS = 3600.0
 # A refusal or a failure is checked again soon: the user may be mending their own site.
 RECHECK_SECONDS = 60.0
 
-_AGENT_LINE = re.compile(r"^[ \t]*user[- ]?agent[ \t]*:[ \t]*([\w*-]+).*", re.I | re.M)
+# With the misspellings and the missing colon that Protego forgives.
+_RECORD = re.compile(
+    r"\s*(?:(?P<agent>user[- ]?agent)|allow|di[sa]{1,3}ll?[oa]w|crawl[- ]delay|site-?maps?)"
+    r"(?:\s*:|\s)\s*(?P<token>[\w*-]*)",
+    re.IGNORECASE,
+)
 
 
 class Rules:
@@ -30,7 +35,7 @@ class Rules:
         if body:
             from protego import Protego
 
-            self._parsed = Protego.parse(_AGENT_LINE.sub(_whole_token, _text(body)))
+            self._parsed = Protego.parse("\n".join(_records(_text(body))))
             self.crawl_delay = min(self._parsed.crawl_delay(PRODUCT_TOKEN) or 0, MAX_CRAWL_DELAY)
             self.sitemaps = list(self._parsed.sitemaps)
 
@@ -45,10 +50,19 @@ def _text(body: bytes) -> str:
     return text.rpartition("\n")[0] if len(body) > MAX_BYTES else text
 
 
-def _whole_token(line: re.Match[str]) -> str:
-    """Protego would take a group for "AI" as ours, and one for "Aigents/1.0" as another's."""
-    token = line[1].lower().rstrip("*") or "*"
-    return f"user-agent: {token if token in (PRODUCT_TOKEN, '*') else 'other'}"
+def _records(text: str) -> Iterator[str]:
+    """The lines that we obey, in a form that Protego reads as the RFC does.
+
+    It would end a group at an unknown line, end a line at U+2028 or a form feed, take a group
+    for "AI" as ours and one for "Aigents/1.0" as another's, and copy each rule for each agent.
+    """
+    for line in text.split("\n"):
+        if record := _RECORD.match(line):
+            if record["agent"]:
+                token = record["token"].lower()
+                token = token.rstrip("*") or token[:1]
+                line = f"user-agent: {token if token in (PRODUCT_TOKEN, '*') else 'other'}"
+            yield "".join(line.splitlines())
 
 
 @dataclass(frozen=True)
@@ -118,7 +132,7 @@ def _means_no_rules(error: FetchError) -> bool:
 
 
 def _explained(error: FetchError) -> FetchError:
-    if not error.status:
+    if "/robots.txt" not in str(error):
         return error
     message = f"{error} A site is not read while its robots.txt fails."
     return FetchError(message, error.kind, error.url, error.status, error.retry_after)

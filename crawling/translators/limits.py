@@ -1,4 +1,4 @@
-"""The limits on one document. docs/documents.md lists them."""
+"""The limits on one document. docs/limits.md lists them."""
 
 MB = 1024 * 1024
 
@@ -14,5 +14,6 @@ IMAGES = 2_000
 LABEL_CHARS = 300
 SITEMAP_BYTES = 50 * MB
 SITEMAP_URLS = 50_000
+SITEMAP_TAGS = 3_000_000
 CHILD_SECONDS = 60
 CHILD_MEMORY = 1024 * MB

@@ -17,10 +17,15 @@ from crawling.translators.sniffing import sniff
 from crawling.translators.table import read_as
 
 Listed = tuple[str, datetime | None]
+Rows = dict[str, str]  # each address with its date as written
+
+NO_SITEMAP = "it is not a sitemap"
 
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 _ROOT = re.compile(r"<(?:\w+:)?(urlset|sitemapindex)[\s/>]")
-_TAGS_PER_URL = 40
+_READ_HERE_BYTES = limits.MB
+_GZIP = b"\x1f\x8b"
+_MOST_JOINED = 100
 
 
 class Sitemap(NamedTuple):
@@ -31,44 +36,63 @@ class Sitemap(NamedTuple):
 def read_sitemap(body: bytes, url: str) -> Sitemap:
     """Up to the protocol's 50,000 addresses. Raises TranslationError if it is no sitemap."""
     try:
-        return _read(_unpacked(body), url)
+        if max(len(body), len(_unpacked(body, _READ_HERE_BYTES))) > _READ_HERE_BYTES:
+            from crawling.translators.child import call_in_child
+
+            pages, sitemaps = call_in_child(_read, body, url)
+        else:
+            pages, sitemaps = _read(body, url)
     except UnreadableError as error:
         raise TranslationError(url, str(error)) from error
+    return Sitemap(_dated(pages), _dated(sitemaps))
 
 
-def _read(body: bytes, url: str) -> Sitemap:
+def _read(body: bytes, url: str) -> tuple[Rows, Rows]:
+    body = _unpacked(body, limits.SITEMAP_BYTES)
+    if len(body) > limits.SITEMAP_BYTES:
+        raise UnreadableError(f"it is larger than {limits.SITEMAP_BYTES // limits.MB} MB")
     source = decode_as(body, "", "xml")
     if root := _ROOT.search(source, 0, 65536):
         listed = _listed(_from_xml(source), url)
-        return Sitemap(listed, []) if root[1] == "urlset" else Sitemap([], listed)
+        return (listed, {}) if root[1] == "urlset" else ({}, listed)
     kind = sniff(body, "", "")
     if kind == "feed":
         entries = read_as(kind, body, url, "").entries
-        return Sitemap(_listed(((entry.url, entry.updated) for entry in entries), url), [])
+        return _listed(((entry.url, entry.updated) for entry in entries), url), {}
     if kind != "text":
-        raise UnreadableError("it is not a sitemap")
+        raise UnreadableError(NO_SITEMAP)
     lines = (line.strip() for line in islice(StringIO(source, None), 4 * limits.SITEMAP_URLS))
     addresses = (line for line in lines if line.lower().startswith(("http://", "https://")))
-    return Sitemap(_listed(((address, "") for address in addresses), url), [])
+    return _listed(((address, "") for address in addresses), url), {}
 
 
-def _unpacked(body: bytes) -> bytes:
-    if body.startswith(b"\x1f\x8b"):
+def _unpacked(body: bytes, limit: int) -> bytes:
+    """At most one byte past the limit. A gzip file may be several, joined, with junk after them."""
+    if not body.startswith(_GZIP):
+        return body
+    whole = b""
+    for _ in range(_MOST_JOINED):
+        member = zlib.decompressobj(wbits=31)
         try:
-            body = zlib.decompressobj(wbits=31).decompress(body, limits.SITEMAP_BYTES + 1)
+            whole += member.decompress(body, limit + 1 - len(whole))
         except zlib.error as error:
             raise UnreadableError("it is a broken gzip file") from error
-    if len(body) > limits.SITEMAP_BYTES:
-        raise UnreadableError(f"it is larger than {limits.SITEMAP_BYTES // limits.MB} MB")
-    return body
+        body = member.unused_data
+        if len(whole) > limit or not body.startswith(_GZIP):
+            return whole
+    raise UnreadableError("it is a broken gzip file")
 
 
-def _listed(rows: Iterator[tuple[str, str]], base: str) -> list[Listed]:
-    found: dict[str, datetime | None] = {}
+def _listed(rows: Iterator[tuple[str, str]], base: str) -> Rows:
+    found: Rows = {}
     for written, changed in islice(rows, limits.SITEMAP_URLS):
         if written.strip() and (url := normalise(written, base)):
-            found.setdefault(url, read_moment(changed) if changed else None)
-    return list(found.items())
+            found.setdefault(url, changed[:100])
+    return found
+
+
+def _dated(rows: Rows) -> list[Listed]:
+    return [(url, read_moment(changed) if changed else None) for url, changed in rows.items()]
 
 
 def _from_xml(source: str) -> Iterator[tuple[str, str]]:
@@ -76,8 +100,8 @@ def _from_xml(source: str) -> Iterator[tuple[str, str]]:
 
     from crawling.translators.xml import SAFE_OPTIONS, defused, local_name
 
-    if source.count("<") > _TAGS_PER_URL * limits.SITEMAP_URLS:
-        raise UnreadableError(f"it has more than {_TAGS_PER_URL * limits.SITEMAP_URLS:,} tags")
+    if source.count("<") > limits.SITEMAP_TAGS:
+        raise UnreadableError(f"it has more than {limits.SITEMAP_TAGS:,} tags")
     if "<![CDATA[" not in source:
         source = _BARE_AMPERSAND.sub("&amp;", source)
     stream = BytesIO(defused(source))

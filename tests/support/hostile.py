@@ -16,7 +16,6 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from tests.support.fetching import redirect
 from tests.support.website import Reply
 
 MB = 2**20
@@ -110,8 +109,10 @@ def pages(forbidden_url):
         "/gzip": Case(encoded(gzipped(1024), "gzip"), unpacked),
         "/deflate": Case(encoded(deflated(1024), "deflate"), unpacked),
         "/brotli": Case(encoded(brotli.compress(b" " * 64 * MB, quality=1), "br"), unpacked),
-        "/loop": Case(redirect("/loop"), "it redirects in a loop"),
-        "/inward": Case(redirect(forbidden_url), "is a loopback address"),
+        "/loop": Case(Reply(status=302, headers={"Location": "/loop"}), "it redirects in a loop"),
+        "/inward": Case(
+            Reply(status=302, headers={"Location": forbidden_url}), "a loopback address"
+        ),
         "/deep": Case("<html>" + "<div>" * 100_000 + "Price: $1", "nested more than"),
         "/links": Case("<html>" + links, "more than 1,000,000 tags"),
         "/line": Case(Reply(b"word " * 10 * MB, content_type="text/plain"), "larger than 32 MB"),

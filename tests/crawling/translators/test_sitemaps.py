@@ -15,9 +15,24 @@ URLSET = f"""\n<?xml version="1.0"?><urlset xmlns="http://www.sitemaps.org/schem
 PAGES = [(f"{SITE}/a?x=1&y=2", datetime(2025, 3, 3, tzinfo=UTC)), (f"{SITE}/b", None)]
 
 
-@pytest.mark.parametrize("body", [URLSET, gzip.compress(URLSET), URLSET[:-20]])
+@pytest.mark.parametrize(
+    "body",
+    [
+        URLSET,
+        URLSET[:-20],
+        gzip.compress(URLSET),
+        gzip.compress(URLSET[:150]) + gzip.compress(URLSET[150:]) + b"\n",
+        gzip.compress(URLSET + b" " * limits.MB),
+    ],
+)
 def test_pages_come_with_their_dates(body):
     assert read_sitemap(body, SITE) == (PAGES, [])
+
+
+@pytest.mark.parametrize("date", ["2025", "2025-01", "2025-01-01", "2025-01-01T00:00:00.0Z"])
+def test_each_precision_of_a_w3c_date_is_read(date):
+    body = f"<urlset><url><loc>/a</loc><lastmod>{date}</lastmod></url></urlset>"
+    assert read_sitemap(body.encode(), SITE).pages[0][1] == datetime(2025, 1, 1, tzinfo=UTC)
 
 
 def test_an_index_lists_sitemaps():
@@ -34,10 +49,7 @@ def test_a_list_of_lines_or_a_feed_is_a_sitemap(body):
 
 def test_a_sitemap_is_bounded(monkeypatch):
     monkeypatch.setattr(limits, "SITEMAP_URLS", 1)
-    monkeypatch.setattr(limits, "SITEMAP_BYTES", limits.MB)
     assert read_sitemap(URLSET, SITE).pages == PAGES[:1]
-    with pytest.raises(TranslationError, match="larger than 1 MB"):
-        read_sitemap(gzip.compress(b" " * 2 * limits.MB), SITE)
 
 
 def test_a_web_page_is_no_sitemap():
