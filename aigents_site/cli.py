@@ -22,6 +22,7 @@ COMMANDS = {
     "serve": Command(
         "serve", "run the web server, the workers and the scheduler", needs_store=False
     ),
+    "demo": Command("demo", "see it all work on a small site of our own", needs_store=False),
     "watch": Command("watch", "watch a site for topics, crawl it now and print the findings"),
     "crawl": Command("crawl", "crawl all your sites now and print the new findings"),
     "sites": Command("sites", "list your sites"),

@@ -49,6 +49,19 @@ def networks(name: str) -> tuple[IPv4Network | IPv6Network, ...]:
         raise BadInputError(f"{name}: {error}. Write networks like 192.168.1.0/24.") from None
 
 
+def ours() -> list[str]:
+    """The names of the variables that are set and meant for Aigents."""
+    shared = {"DATABASE_URL", "REDIS_URL"}
+    return sorted(name for name in os.environ if name.startswith("AIGENTS_") or name in shared)
+
+
+def replace(**variables: str) -> None:
+    """Forget the operator's settings, so that nothing of their installation is reached."""
+    for name in set(ours()) - {"AIGENTS_TRACEBACK"}:
+        del os.environ[name]
+    os.environ.update(variables)
+
+
 def data_dir() -> Path:
     if chosen := text("AIGENTS_DATA_DIR"):
         return Path(chosen).expanduser().resolve()

@@ -1,0 +1,89 @@
+"""An invented shop. At each turn one price moves, and at every third the shop has news."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from django.utils.text import slugify
+
+NAME = "Harbour Supply"
+NEWS_EVERY = 3
+
+
+class Article(NamedTuple):
+    title: str
+    text: str
+    price: int = 0
+
+
+class Link(NamedTuple):
+    path: str
+    title: str
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    paragraphs: list[str]
+    links: list[Link] = field(default_factory=list)
+
+
+DEPARTMENTS = {
+    "Coffee": [
+        Article("Hand grinder", "Steel burrs grind coffee beans evenly, for filter or espresso.", 48),
+        Article("Gooseneck kettle", "A thin spout pours water slowly over filter coffee.", 39),
+        Article("Stove-top espresso pot", "It brews strong coffee from finely ground beans.", 27),
+        Article("How fine to grind", "Grind beans coarsely for filter coffee, finely for espresso."),
+        Article("Water for brewing", "Let the kettle rest a minute before you pour it on coffee."),
+    ],
+    "Cycling": [
+        Article("Floor pump", "It fills a bicycle tyre in ten strokes, on either valve.", 35),
+        Article("Pannier bag", "A waterproof bag that clips to any bicycle rack.", 64),
+        Article("Chain tool", "It mends a broken bicycle chain in the middle of a ride.", 18),
+        Article("Mending a puncture", "Lever the tyre off the bicycle, patch the tube and pump."),
+        Article("Oiling a chain", "Wipe the bicycle chain after a wet ride, then oil each link."),
+    ],
+    "Camping": [
+        Article("Two-person tent", "A light tent that stays dry through a stormy night.", 180),
+        Article("Down sleeping bag", "It keeps a night in the tent warm, down to a frost.", 140),
+        Article("Camp lantern", "One charge lights the tent every night for a week.", 24),
+        Article("Choosing a pitch", "Put the tent on level ground, with its door out of the wind."),
+        Article("Sleeping warm", "A mat under the sleeping bag matters most on a cold night."),
+    ],
+}  # fmt: skip
+_PRODUCTS = [article for stock in DEPARTMENTS.values() for article in stock if article.price]
+_TOWNS = ("Porto", "Leith", "Bergen", "Gdansk", "Cork", "Trieste", "Malmo", "Bilbao", "Turku")
+_MAKERS = ("Alder Tools", "Brightwell Lamps", "Cobble Roasters", "Dune Canvas", "Eider Textiles")
+
+
+def path_of(*titles: str) -> str:
+    return "/" + "".join(f"{slugify(title)}/" for title in titles)
+
+
+MENU = [Link(path_of(title), title) for title in (*DEPARTMENTS, "News")]
+
+
+def pages_at(turn: int) -> dict[str, Page]:
+    welcome = "This shop is invented. Its prices move and its news arrives while the demo runs."
+    pages = {"/": Page(NAME, [welcome], MENU)}
+    sections = {**DEPARTMENTS, "News": [_story(n) for n in range(turn // NEWS_EVERY + 2, 0, -1)]}
+    for section, articles in sections.items():
+        links = [Link(path_of(section, article.title), article.title) for article in articles]
+        pages[path_of(section)] = Page(section, [], links)
+        for link, article in zip(links, articles, strict=True):
+            price = [f"Price: ${_price(article, turn)}"] if article.price else []
+            pages[link.path] = Page(article.title, [article.text, *price])
+    return pages
+
+
+def _price(product: Article, turn: int) -> int:
+    moves = len(range(_PRODUCTS.index(product), turn, len(_PRODUCTS)))
+    return round(product.price * (1, 0.8, 0.9, 1.1)[moves % 4])
+
+
+def _story(number: int) -> Article:
+    town, maker = _TOWNS[number % len(_TOWNS)], _MAKERS[number % len(_MAKERS)]
+    if number % 2:
+        text = f"{NAME} opens a shop in {town}, with room for {number * 40} bicycles."
+    else:
+        text = f"{NAME} acquired {maker} of {town} for ${number / 2 + 0.4:g} million."
+    return Article(f"Bulletin {number}", text)
