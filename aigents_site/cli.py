@@ -38,6 +38,7 @@ COMMANDS = {
     "token": Command("token", "print a new API token"),
     "invite": Command("invite", "print a one-time link with which a user sets a password"),
     "storage": Command("storage", "show what uses the space, and set the storage budget"),
+    "doctor": Command("doctor", "name what is missing or misconfigured", needs_store=False),
     "host": Command("host", "put the frame on a site of your own"),
     "mcp": Command("mcp", "offer search and findings to an assistant, over standard input"),
     "web": Command("web", "run the web server alone", needs_store=False),

@@ -8,8 +8,12 @@ from pathlib import Path
 
 from search.errors import BadInputError
 
+# The names looked up so far. Once the settings are loaded, any other of ours is a typing error.
+asked = {"AIGENTS_TRACEBACK"}
+
 
 def text(name: str, default: str = "") -> str:
+    asked.add(name)
     return os.environ.get(name, "").strip() or default
 
 

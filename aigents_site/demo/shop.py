@@ -29,10 +29,10 @@ class Page:
 
 DEPARTMENTS = {
     "Coffee": [
-        Article("Hand grinder", "Steel burrs grind coffee beans evenly, for filter or espresso.", 48),
+        Article("Hand grinder", "Steel burrs grind coffee beans for filter or espresso.", 48),
         Article("Gooseneck kettle", "A thin spout pours water slowly over filter coffee.", 39),
         Article("Stove-top espresso pot", "It brews strong coffee from finely ground beans.", 27),
-        Article("How fine to grind", "Grind beans coarsely for filter coffee, finely for espresso."),
+        Article("How fine to grind", "Grind coffee beans coarsely for a filter, finely for a pot."),
         Article("Water for brewing", "Let the kettle rest a minute before you pour it on coffee."),
     ],
     "Cycling": [

@@ -33,7 +33,7 @@ _MESSAGE_ID = re.compile(r"<[!-;=?-~]{3,200}>")
 
 
 def poll(_: Inbox) -> None:
-    with _mailbox() as box:
+    with open_mailbox() as box:
         for uid in box.uid("SEARCH", _OURS)[1][0].split()[:MOST_AT_ONCE]:
             fetched = box.uid("FETCH", uid, f"(BODY.PEEK[]<0.{MAX_BYTES}>)")[1]
             for raw in (part[1] for part in fetched if isinstance(part, tuple)):
@@ -115,7 +115,7 @@ def _is_automatic(message: EmailMessage) -> bool:
 
 
 @contextmanager
-def _mailbox() -> Iterator[imaplib.IMAP4]:
+def open_mailbox() -> Iterator[imaplib.IMAP4]:
     try:
         url = urlsplit(settings.IMAP_URL)
         if url.scheme not in ("imap", "imaps") or not url.hostname:

@@ -24,7 +24,7 @@ UNLINKED = "I do not know you yet. In Aigents, open Settings → Chat apps and s
 def poll(inbox: Inbox) -> None:
     row = Inbox.objects.filter(pk=inbox.pk)
     if not inbox.name:
-        row.update(name=str(_call("getMe").get("username", ""))[:100])
+        row.update(name=bot_name())
     offset = {} if inbox.position is None else {"offset": inbox.position}
     updates = _call("getUpdates", timeout=POLL_SECONDS, allowed_updates=["message"], **offset)
     # Telegram has now dropped what was handled. After a quiet week its ids start anywhere, and
@@ -40,6 +40,10 @@ def poll(inbox: Inbox) -> None:
         if stranger:
             with suppress(ServiceError):
                 _call("sendMessage", chat_id=stranger, text=UNLINKED)
+
+
+def bot_name() -> str:
+    return str(_call("getMe").get("username", ""))[:100]
 
 
 def send(message: Message) -> None:

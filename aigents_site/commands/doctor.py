@@ -1,0 +1,59 @@
+"""`aigents doctor`: names what is missing or misconfigured. It exits with 1 on a problem."""
+
+import argparse
+import os
+
+from django.utils.module_loading import import_string
+
+from aigents_site.diagnosis.verdicts import Verdict, verdict_of
+from aigents_site.terminal import add_json_option, show, show_json
+
+# By name, since most can be imported only once the database has opened.
+CHECKS = {
+    "Settings": "footing.variables",
+    "Data folder": "footing.data_folder",
+    "Database": "footing.database",
+    "Stored secrets": "work.stored_secrets",
+    "Queue": "services.broker",
+    "Web server": "services.web_server",
+    "TLS": "footing.deployment",
+    "Crawling": "work.crawling",
+    "Sites": "work.sites",
+    "Alerts": "work.alerts",
+    "Mail": "services.outgoing_mail",
+    "Replies by mail": "services.incoming_mail",
+    "Telegram": "services.telegram",
+    "Pages that scripts draw": "services.browser",
+    "PostScript": "services.postscript",
+    "Sentence model": "services.embeddings",
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from django.conf import settings
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "aigents_site.settings"
+    troubled = set()
+    for subject, name in CHECKS.items():
+        if name.startswith("work.") and "Database" in troubled:
+            continue
+        verdict = verdict_of(import_string(f"aigents_site.diagnosis.{name}"))
+        _report(subject, verdict, as_json=args.json)
+        if verdict.status == "problem":
+            troubled.add(subject)
+        if not settings.configured:
+            break
+    return 1 if troubled else 0
+
+
+def _report(subject: str, verdict: Verdict, *, as_json: bool) -> None:
+    text = " ".join(verdict.text.split())
+    if as_json:
+        show_json({"subject": subject, "status": verdict.status, "text": text})
+    else:
+        status = verdict.status.upper() if verdict.status == "problem" else verdict.status
+        show(f"{status:<9}{subject:<25}{text}")

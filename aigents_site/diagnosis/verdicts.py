@@ -1,0 +1,33 @@
+"""What a check of the installation can say. A check that raises an error has found a problem."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from search.errors import AigentsError
+
+
+class Verdict(NamedTuple):
+    status: Literal["ok", "note", "problem"]
+    text: str
+
+
+def fine(text: str) -> Verdict:
+    return Verdict("ok", text)
+
+
+def note(text: str) -> Verdict:
+    """For what is optional, or may be meant."""
+    return Verdict("note", text)
+
+
+def problem(text: str) -> Verdict:
+    return Verdict("problem", text)
+
+
+def verdict_of(check: Callable[[], Verdict]) -> Verdict:
+    try:
+        return check()
+    except AigentsError as error:
+        return problem(str(error))
+    except Exception as error:
+        return problem(f"{type(error).__name__}: {error}")
