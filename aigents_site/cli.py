@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any, NamedTuple, NoReturn
 
 from aigents_site import __version__, environment
+from aigents_site.logs import cover_tracebacks
 from aigents_site.terminal import warn
 from search.errors import AigentsError, BadInputError
 
@@ -58,6 +59,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def main() -> NoReturn:
+    cover_tracebacks()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

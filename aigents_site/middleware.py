@@ -1,5 +1,6 @@
-"""What every page gets: a strict Content-Security-Policy and its reader's time zone."""
+"""What every page gets: a Content-Security-Policy, no control codes, its reader's time zone."""
 
+import re
 from collections.abc import Callable
 
 from django.conf import settings
@@ -12,12 +13,34 @@ POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'self'"
 )
+# In UTF-8: controls other than white space, and what reverses the direction of the text after it.
+_CONTROL = re.compile(
+    rb"[\x00-\x08\x0b\x0e-\x1f\x7f]|\xc2[\x80-\x9f]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]"
+)
+_OTHER_BYTES = bytes(range(0x20, 0x7F)) + b"\t\n\r"
+_WORD_JOINER = "\u2060".encode()
 
 
 def content_security_policy(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
         response.headers.setdefault("Content-Security-Policy", POLICY)
+        return response
+
+    return middleware
+
+
+def inert_controls(get_response: Handler) -> Handler:
+    """Escaping lets them through. Dropping them could join "java" and "script:" into one word."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        is_page = not response.streaming and response.get("Content-Type", "").startswith(
+            "text/html"
+        )
+        # Searching only what is not plain ASCII is many times quicker.
+        if is_page and _CONTROL.search(response.content.translate(None, _OTHER_BYTES)):
+            response.content = _CONTROL.sub(_WORD_JOINER, response.content)
         return response
 
     return middleware

@@ -43,6 +43,12 @@ CSRF_COOKIE_NAME = "aigents_csrf"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 if SESSION_COOKIE_SECURE:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^health/?$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # These two would bind every other site under the operator's domain to HTTPS too.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 OUR_APPS = [
     "aigents_site.accounts",
@@ -84,6 +90,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "aigents_site.middleware.content_security_policy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "aigents_site.api.middleware.refuse_nul",
@@ -95,7 +102,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "aigents_site.middleware.content_security_policy",
+    "aigents_site.middleware.inert_controls",
     "aigents_site.middleware.user_time_zone",
 ]
 ROOT_URLCONF = "aigents_site.urls"
@@ -187,7 +194,7 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {"plain": {"()": "aigents_site.logs.Formatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # Its warnings are 404s, whose paths may hold a mistyped secret.

@@ -2,15 +2,13 @@
 
 import argparse
 import json
-import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
+from aigents_site.redaction import without_passwords
 from search.errors import BadInputError
-
-# Text from the web must not drive the terminal: control codes and bidirectional overrides.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+from search.text.controls import UNPRINTABLE, printable
 
 ShowProgress = Callable[[str, int, int], None]
 
@@ -44,16 +42,16 @@ def domains_of(args: argparse.Namespace) -> dict[str, str]:
 
 
 def show(text: str) -> None:
-    print(_UNPRINTABLE.sub("", text))
+    print(printable(text))
 
 
 def show_json(record: Mapping[str, object]) -> None:
     line = json.dumps(record, ensure_ascii=False, default=str)
-    print(_UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", line))
+    print(UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", line))
 
 
 def warn(message: str) -> None:
-    print(" ".join(_UNPRINTABLE.sub("", message).splitlines()), file=sys.stderr)
+    print(" ".join(printable(without_passwords(message)).splitlines()), file=sys.stderr)
 
 
 @contextmanager
@@ -75,5 +73,5 @@ def progress_bar() -> Iterator[ShowProgress]:
     with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=None)
         yield lambda label, done, total: bar.update(
-            task, description=_UNPRINTABLE.sub("", label)[:50], completed=done, total=total
+            task, description=printable(label)[:50], completed=done, total=total
         )

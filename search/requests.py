@@ -1,5 +1,7 @@
 """Who a request comes from: its signed-in user, and its client's address."""
 
+from functools import lru_cache
+from ipaddress import IPv6Address, ip_address
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -15,7 +17,23 @@ class UserRequest(HttpRequest):
 
 def client_address(request: HttpRequest) -> str:
     """Behind our own proxy, the last forwarded address is the one that the proxy saw."""
-    forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()
-    if forwarded and settings.SECURE_PROXY_SSL_HEADER:
-        return forwarded
-    return str(request.META.get("REMOTE_ADDR", ""))
+    peer = str(request.META.get("REMOTE_ADDR", ""))
+    if settings.SECURE_PROXY_SSL_HEADER and _may_be_our_proxy(peer):
+        peer = request.META.get("HTTP_X_FORWARDED_FOR", "").rpartition(",")[2].strip() or peer
+    return _subscriber(peer)
+
+
+@lru_cache(maxsize=64)
+def _may_be_our_proxy(peer: str) -> bool:
+    return not peer or not ip_address(peer).is_global
+
+
+def _subscriber(address: str) -> str:
+    """With IPv6, one household has a whole /64 to choose its addresses from."""
+    if ":" not in address:
+        return address
+    try:
+        parsed = IPv6Address(address)
+    except ValueError:
+        return address
+    return str(parsed.ipv4_mapped or IPv6Address(int(parsed) >> 64 << 64))

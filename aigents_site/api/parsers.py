@@ -1,7 +1,6 @@
 """Request bodies: one JSON object of bounded size and depth, whose text a database can hold."""
 
 import math
-import re
 from collections.abc import Mapping
 from io import BytesIO
 from typing import IO, Any
@@ -11,8 +10,9 @@ from django.core.exceptions import RequestDataTooBig
 from rest_framework import parsers
 from rest_framework.exceptions import ParseError
 
+from search.text.controls import UNSTORABLE
+
 MAX_DEPTH = 32
-_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 _TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} deep."
 
 
@@ -41,7 +41,7 @@ class JSONParser(parsers.JSONParser):
 def _check(value: object, depth: int) -> None:
     if depth > MAX_DEPTH:
         raise ParseError(_TOO_DEEP)
-    if isinstance(value, str) and (found := _UNSTORABLE.search(value)):
+    if isinstance(value, str) and (found := UNSTORABLE.search(value)):
         raise ParseError(f"Text cannot hold the character U+{ord(found[0]):04X}.")
     if isinstance(value, float) and not math.isfinite(value):
         raise ParseError("A number is too large.")

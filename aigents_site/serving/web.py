@@ -3,8 +3,20 @@
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
+
+from aigents_site.logs import Formatter
 
 THREADS = 16
+
+
+class Log(Logger):  # type: ignore[misc]
+    """Gunicorn quotes the requests that it refuses, and their addresses may hold a secret."""
+
+    def setup(self, cfg: Any) -> None:
+        super().setup(cfg)
+        for handler in self.error_log.handlers:
+            handler.setFormatter(Formatter())
 
 
 class WebServer(BaseApplication):  # type: ignore[misc]
@@ -20,6 +32,7 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             "keepalive": 5,
             "limit_request_line": 8190,
             "loglevel": "warning",
+            "logger_class": Log,
             "control_socket_disable": True,
         }
         super().__init__()

@@ -11,6 +11,7 @@ from unicodedata import category
 
 from search.errors import BadInputError
 from search.index.analysis import han_runs, spelled_out
+from search.text.controls import UNSTORABLE
 from search.text.folding import fold
 from search.text.tokens import HAN, compiled
 from search.text.words import words
@@ -30,7 +31,6 @@ _TOKEN = re.compile(
 _LONE_FILTER = re.compile(rf"(?<!\S)-?{_FILTER}")
 # The punctuation of a sentence, as opposed to the signs of $10, c++ and 5%.
 _AROUND = " .,;:!?*'-–—…。、[]{}<>/"
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def checked(text: str) -> str:
     """The text of a query, as it can be stored and shown."""
     if len(text) > MAX_QUERY_LENGTH:
         raise BadInputError(f"A query may have {MAX_QUERY_LENGTH:,} characters, not {len(text):,}.")
-    return _UNSTORABLE.sub(" ", text).strip()
+    return UNSTORABLE.sub(" ", text).strip()
 
 
 def parse_query(

@@ -1,11 +1,11 @@
 """A subgraph as JSON, in the node-link form that NetworkX and D3 read, and as GraphML."""
 
-import re
 from datetime import datetime
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from personalization.feed.graph.parts import Subgraph
+from search.text.controls import NOT_XML
 
 GRAPHML = "application/graphml+xml"
 
@@ -13,7 +13,6 @@ _ATTRIBUTES = {
     "node": ("kind", "label", "url", "first_seen", "last_seen"),
     "edge": ("type", "first_seen", "last_seen"),
 }
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def as_json(graph: Subgraph) -> dict[str, Any]:
@@ -62,7 +61,7 @@ def _describe(element: Element, record: dict[str, Any]) -> None:
     for name in _ATTRIBUTES[element.tag]:
         if record[name]:
             data = SubElement(element, "data", key=f"{element.tag}_{name}")
-            data.text = _NOT_XML.sub("", record[name])
+            data.text = NOT_XML.sub("", record[name])
 
 
 def _times(first: datetime | None, last: datetime | None) -> dict[str, Any]:

@@ -24,6 +24,7 @@ from personalization.frame.serving.calls import Answer, Call, RefusalError, from
 from personalization.frame.serving.visits import View, rank_banners, record_view
 
 _EMBEDDABLE = {"Cross-Origin-Resource-Policy": "cross-origin", "Access-Control-Allow-Origin": "*"}
+_INERT = {"Content-Security-Policy": "default-src 'none'; sandbox"}
 _QUERY_SALT = "personalization.frame.query"
 
 
@@ -116,7 +117,7 @@ def follow_banner(request: HttpRequest, key: str, pk: int) -> HttpResponse:
 @require_safe
 def banner_image(request: HttpRequest, key: str, pk: int) -> HttpResponse:
     banner = get_object_or_404(Banner.objects.exclude(image_type=""), pk=pk, host__key=key)
-    return _public_file(request, bytes(banner.image), banner.image_type, {}, seconds=60)
+    return _public_file(request, bytes(banner.image), banner.image_type, _INERT, seconds=60)
 
 
 @login_not_required

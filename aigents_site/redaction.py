@@ -1,0 +1,40 @@
+"""Takes secrets out of text that is about to be logged or printed as an error."""
+
+import re
+from urllib.parse import unquote
+
+from aigents_site import environment
+
+MASK = "***"
+_URLS = ("DATABASE_URL", "REDIS_URL", "AIGENTS_EMAIL_URL", "AIGENTS_IMAP_URL")
+_KEYS = ("AIGENTS_SECRET_KEY", "AIGENTS_TELEGRAM_TOKEN")
+_PASSWORD_IN_URL = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)")
+# API tokens, and the signatures in feed addresses, password links and the links in mail.
+_OUR_TOKEN = re.compile(r"[0-9a-f]{32,}")
+_SECRET_PARAMETER = re.compile(
+    r"([?&][\w.-]{0,30}(?:pass|token|key|secret|auth|sig|session)[\w.-]{0,30}=)[^\s&'\"]+", re.I
+)
+
+
+def without_passwords(text: str) -> str:
+    for secret in _configured():
+        # A short one may be a part of ordinary words.
+        alone = re.escape(secret) if len(secret) > 11 else rf"(?<!\w){re.escape(secret)}(?!\w)"
+        text = re.sub(alone, MASK, text)
+    return _PASSWORD_IN_URL.sub(rf"\1{MASK}", text)
+
+
+def without_secrets(text: str) -> str:
+    return _SECRET_PARAMETER.sub(rf"\1{MASK}", _OUR_TOKEN.sub(MASK, without_passwords(text)))
+
+
+def _configured() -> list[str]:
+    """Longest first. A URL is not parsed: the errors that quote one are about a malformed one."""
+    secrets = [environment.text(name) for name in _KEYS]
+    secrets.append(environment.text("AIGENTS_TELEGRAM_TOKEN").partition(":")[2])
+    for url in map(environment.text, _URLS):
+        password = url.split("://", 1)[-1].rpartition("@")[0].partition(":")[2]
+        # Where it holds a character that should have been escaped, a parser quotes the pieces.
+        pieces = [piece for piece in re.split(r"[/?#@:\[\]]", password) if len(piece) > 2]
+        secrets += [password, *pieces, *re.findall(r"[?& ]password=([^& ]+)", url)]
+    return sorted({*secrets, *map(unquote, secrets)} - {""}, key=len, reverse=True)
