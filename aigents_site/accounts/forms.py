@@ -49,6 +49,12 @@ class ChangePasswordForm(SetPasswordForm, auth_forms.PasswordChangeForm):
         self.fields["old_password"].label = "Current password"
         del self.fields["old_password"].widget.attrs["autofocus"]
 
+    def clean_old_password(self) -> str:
+        typed: str = self.cleaned_data["old_password"]
+        if not throttle.check_own_password(self.user, typed):
+            raise forms.ValidationError(self.error_messages["password_incorrect"])
+        return typed
+
 
 class ResetForm(forms.Form):
     email = forms.EmailField(

@@ -5,12 +5,13 @@ The tight limit is on one name from one address, so a stranger cannot cheaply lo
 
 from datetime import timedelta
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from aigents_site.accounts.models import Attempt
+from aigents_site.accounts.models import Attempt, User
 from search.requests import client_address
 
 WINDOW = timedelta(minutes=15)
@@ -22,7 +23,25 @@ REFUSAL = "Too many attempts. Try again in 15 minutes."
 
 def admit(request: HttpRequest, name: str) -> bool:
     """Count an attempt, unless there were too many. It counts at once: guesses may overlap."""
-    name, address = _hashed(name), _hashed(client_address(request))
+    return _admit(name, client_address(request))
+
+
+def forgive(request: HttpRequest, name: str) -> None:
+    _forgive(name, client_address(request))
+
+
+def check_own_password(user: User, typed: str) -> bool:
+    """For forms that ask again: a browser left signed in must not be a place to guess."""
+    asker = f"signed in {user.pk}"
+    if not _admit(asker, asker):
+        raise ValidationError(REFUSAL, code="throttled")
+    if right := user.check_password(typed):
+        _forgive(asker, asker)
+    return right
+
+
+def _admit(name: str, address: str) -> bool:
+    name, address = _hashed(name), _hashed(address)
     with transaction.atomic():
         Attempt.objects.filter(made_at__lt=timezone.now() - WINDOW).delete()
         from_here = Attempt.objects.filter(address=address)
@@ -36,8 +55,8 @@ def admit(request: HttpRequest, name: str) -> bool:
     return True
 
 
-def forgive(request: HttpRequest, name: str) -> None:
-    Attempt.objects.filter(name=_hashed(name), address=_hashed(client_address(request))).delete()
+def _forgive(name: str, address: str) -> None:
+    Attempt.objects.filter(name=_hashed(name), address=_hashed(address)).delete()
 
 
 def _hashed(text: str) -> str:

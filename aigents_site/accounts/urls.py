@@ -1,4 +1,5 @@
 from django.urls import path
+from django.views.generic import RedirectView
 
 from aigents_site.accounts.views import access, account, users
 from aigents_site.api import reference
@@ -12,6 +13,7 @@ urlpatterns = [
     path("set-password/<int:pk>/<token>/", access.set_password, name="set-password"),
     path("admin/login/", access.admin_sign_in),
     path("admin/logout/", access.sign_out),
+    path("admin/password_change/", RedirectView.as_view(pattern_name="accounts:settings")),
     path("settings/account/", account.account, name="settings"),
     path("settings/tokens/", account.tokens, name="tokens"),
     path("settings/tokens/<int:pk>/revoke/", account.revoke_token, name="revoke-token"),

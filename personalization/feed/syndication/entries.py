@@ -13,12 +13,12 @@ from django.utils.text import Truncator
 from crawling.images.links import image_path
 from personalization.feed.items import FeedItem, load_items
 from search.templatetags.ui import web_url
+from search.text.controls import NOT_XML, UNPRINTABLE
 
 if TYPE_CHECKING:
     from aigents_site.accounts.models import User
 
 LONGEST_TITLE = 200
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _LIKE_MARKUP = re.compile(r"<(?=[a-z/!?])|&(?=#?\w+;)", re.IGNORECASE)
 _FULL_WIDTH = {"<": "＜", "&": "＆"}
 
@@ -61,7 +61,7 @@ def entry_of(item: FeedItem, origin: str) -> Entry:
 
 
 def xml_safe(text: str) -> str:
-    return _NOT_XML.sub(" ", text)
+    return UNPRINTABLE.sub(" ", NOT_XML.sub(" ", text))
 
 
 def title_line(text: str) -> str:

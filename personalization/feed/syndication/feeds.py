@@ -1,5 +1,6 @@
 """Which findings each feed holds, and making the secret ones."""
 
+import time
 from typing import TYPE_CHECKING
 
 from django.db import transaction
@@ -9,7 +10,7 @@ from django.urls import reverse
 
 from personalization.feed.models import REMOVED, Feedback
 from personalization.feed.selection import NEWEST_FIRST, FeedQuery, newest_ids
-from personalization.feed.syndication.models import SecretFeed
+from personalization.feed.syndication.models import Edition, SecretFeed
 from search.errors import BadInputError
 from search.models import Topic
 
@@ -41,6 +42,17 @@ def address_of(request: HttpRequest, feed: SecretFeed, kind: str) -> str:
 def secret_ids(feed: SecretFeed, limit: int) -> list[int]:
     query = FeedQuery(order="newest", site=feed.site_id, topic=feed.topic_id)
     return newest_ids(feed.user, query, limit)
+
+
+def changed_at(user: "User", feed: str, digest: int) -> int:
+    """When the feed was first seen with this content. Each change gives a later second."""
+    now = int(time.time())
+    first = {"user": user, "digest": digest, "changed_at": now}
+    edition = Edition.objects.get_or_create(feed=feed, defaults=first)[0]
+    if edition.digest != digest:
+        edition.digest, edition.changed_at = digest, max(now, edition.changed_at + 1)
+        edition.save()
+    return edition.changed_at
 
 
 def public_topics() -> QuerySet[Topic]:

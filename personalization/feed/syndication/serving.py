@@ -98,7 +98,8 @@ def _answer(
 ) -> HttpResponse:
     """A finding never changes, so its id tells whether the feed has, before anything is written."""
     etag = f'W/"{hash_of(heading, *ids) % 2**64:x}"'
-    modified = int(heading.updated.timestamp())
+    content = hash_of(heading.title, *ids)
+    modified = feeds.changed_at(user, f"{heading.id} {_limit(request)}", content)
     response = get_conditional_response(request, etag, modified)
     if response is None:
         origin = origin_of(request)

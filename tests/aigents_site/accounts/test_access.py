@@ -10,8 +10,10 @@ from aigents_site.accounts import throttle
 from aigents_site.accounts.links import password_link
 from aigents_site.accounts.models import Attempt
 from aigents_site.accounts.tasks import mail_reset_link
+from aigents_site.accounts.tokens import new_token
 from search.errors import BadInputError
 from search.jobs import Job
+from tests.support.mailbox import text_of
 
 PASSWORD = "otter lantern 71"
 CHOSEN = {"new_password1": PASSWORD, "new_password2": PASSWORD}
@@ -81,6 +83,23 @@ def test_admin_has_no_sign_in_of_its_own(client, ada):
     assert client.get("/admin/", follow=True).redirect_chain[-1][0] == "/sign-in/?next=/admin/"
 
 
+def test_reader_apps_are_throttled_without_locking_their_user_out(client, ada):
+    def sign_in(key):
+        return client.post("/accounts/ClientLogin", {"Email": "ada", "Passwd": key}).status_code
+
+    key = new_token(ada, "Reader")
+    assert [sign_in(key) for _ in range(11)] == [200] * 11
+    assert [sign_in("wrong") for _ in range(11)] == [401] * 10 + [429]
+    assert (sign_in(key), attempt(password=PASSWORD)) == (429, 302)
+
+
+def test_signed_in_browser_is_no_place_to_guess_the_password(admin_client):
+    form = {"form": "password", "old_password": "wrong", **CHOSEN}
+    pages = [admin_client.post("/settings/account/", form).text for _ in range(11)]
+    assert [throttle.REFUSAL in page for page in pages] == [False] * 10 + [True]
+    assert admin_client.post("/admin/password_change/", form).url == "/settings/account/"
+
+
 def test_admin_refuses_an_ordinary_user_without_a_redirect_loop(signed_in):
     assert signed_in.get("/admin/", follow=True).status_code == 403
 
@@ -113,15 +132,14 @@ def test_link_is_dead_when_altered_expired_or_its_account_disabled(
 
 
 def test_reset_page_mails_a_link_and_does_not_tell_who_has_an_account(
-    client, ada, settings, mailoutbox, monkeypatch
+    client, ada, mailbox, monkeypatch
 ):
-    settings.EMAIL_URL = "smtp://127.0.0.1"
     monkeypatch.setattr(Job, "enqueue", Job.__call__)
     for address in ("nobody@example.org", "Ada@Example.org"):
         assert "on its way" in client.post("/reset-password/", {"email": address}).text
-    (mail,) = mailoutbox
-    assert mail.to == ["ada@example.org"]
-    assert client.post(re.search(r"http\S+", mail.body)[0], CHOSEN).url == "/"
+    (mail,) = mailbox.mails
+    assert mailbox.recipients == ["ada@example.org"]
+    assert client.post(re.search(r"http\S+", text_of(mail))[0], CHOSEN).url == "/"
     tries = [client.post("/reset-password/", {"email": ada.email}).status_code for _ in range(10)]
     assert tries == [200] * 9 + [429]
 

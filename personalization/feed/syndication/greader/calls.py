@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.exceptions import AuthenticationFailed, Throttled
 from rest_framework.settings import api_settings
 
 from search.errors import BadInputError
@@ -97,8 +97,12 @@ def client_login(request: HttpRequest) -> HttpResponse:
     name, key, output = (
         next(iter(_parameters(request, each)), "") for each in ("Email", "Passwd", "output")
     )
-    user = _owner_of(key)
-    if not (user and name and name.casefold() in (user.username.casefold(), user.email.casefold())):
+    try:
+        user = _authentication().sign_in(request, name, key)
+    except Throttled as refusal:
+        why = "Error=ServiceUnavailable\nInfo=Too many attempts. Try again later.\n"
+        return HttpResponse(why, _PLAIN, status=429, headers={"Retry-After": vars(refusal)["wait"]})
+    if user is None:
         why = "Error=BadAuthentication\nInfo=Give your user name, and an API token as password.\n"
         return HttpResponse(why, _PLAIN, status=401)
     session = dict.fromkeys(("SID", "LSID", "Auth"), key)
@@ -112,11 +116,15 @@ def _parameters(request: HttpRequest, name: str) -> list[str]:
     return [value.replace("\0", "").strip() for value in values]
 
 
+def _authentication() -> Any:
+    """Tokens belong to a layer above this one, which the settings name."""
+    named: Any = api_settings.DEFAULT_AUTHENTICATION_CLASSES[0]
+    return named()
+
+
 def _owner_of(key: str) -> "User | None":
-    # Tokens belong to a layer above this one, which the settings name.
-    authentication: Any = api_settings.DEFAULT_AUTHENTICATION_CLASSES[0]
     try:
-        user: User = authentication().authenticate_credentials(key)[0]
+        user: User = _authentication().authenticate_credentials(key)[0]
     except AuthenticationFailed:
         return None
     return user

@@ -66,7 +66,7 @@ def test_unchanged_feed_answers_304(client, user, shop, topic, django_assert_max
     url = address(open_feed(user))
     first = client.get(url)
     same = {"If-None-Match": first["ETag"]}
-    with django_assert_max_num_queries(4):
+    with django_assert_max_num_queries(5):
         assert client.get(url, headers=same).status_code == 304
     assert client.get(url, headers={"If-Modified-Since": first["Last-Modified"]}).status_code == 304
     give_feedback(user, topic.findings.earliest("pk"), -1)
@@ -74,10 +74,27 @@ def test_unchanged_feed_answers_304(client, user, shop, topic, django_assert_max
     assert titles(url) == ["The blue hats cost $15 this week."]
 
 
+def test_reader_that_sends_only_a_date_misses_no_change(client, user, shop, topic):
+    url = address(open_feed(user, topic=topic.pk))
+    changes = [
+        lambda: store(shop, "c", "The grey socks cost $8 this week."),
+        lambda: give_feedback(user, topic.findings.earliest("pk"), -1),
+        lambda: give_feedback(user, topic.findings.earliest("pk"), 0),
+        lambda: topic.findings.latest("pk").delete(),
+        lambda: user.topics.update(name="renamed"),
+    ]
+    for change in changes:
+        since = {"If-Modified-Since": client.get(url)["Last-Modified"]}
+        assert client.get(url, headers=since).status_code == 304
+        change()
+        assert client.get(url, headers=since).status_code == 200
+
+
 def test_feed_takes_the_same_queries_however_long(user, shop, topic, django_assert_max_num_queries):
     store(shop, "list", *(f"The boots of model x{n} cost $9 this week." for n in range(150)))
     url = address(open_feed(user))
-    with django_assert_max_num_queries(5):
+    titles(url)
+    with django_assert_max_num_queries(6):
         assert len(titles(url)) == 100
     assert len(titles(f"{url}?limit=500")) == 152
 
