@@ -14,7 +14,6 @@ from crawling.net.messages import FetchError
 from crawling.regions.models import Region
 from crawling.sites import add_site
 from personalization.feed.alerts import services
-from personalization.feed.alerts.channels import add_channel
 from personalization.feed.chat.dialogue import say
 from personalization.feed.feedback import give_feedback
 from personalization.feed.models import CHECKED, TrustLink
@@ -23,6 +22,7 @@ from personalization.frame.hosts import add_host
 from search.models import Source, SpecialistTerm
 from search.patterns import compile_pattern
 from search.topics import save_topic
+from tests.support.mailbox import confirmed_mailbox
 from tests.support.stored import store, stored_site
 
 COMMON_SITE = "https://common.example/"
@@ -31,7 +31,7 @@ COMMON_SITE = "https://common.example/"
 def belongings(user, word):
     """What names each object in a URL, by kind. Every object's text holds the word."""
     url, now = f"https://{word}.example/", timezone.now()
-    channel = add_channel(user, f"{word}@example.org")
+    channel = confirmed_mailbox(user, f"{word}@example.org")
     topic = save_topic(user, f"{word} costs $money", name=word)
     site = stored_site(user, f"The {word} costs $5.", url=url, title=word)
     store(site, "", f"The {word} costs $4.", title=word)

@@ -38,6 +38,11 @@ class Mailbox:
         return [mail["Subject"] for mail in self.mails]
 
 
+def confirmed_mailbox(user, address):
+    """A channel whose reader has used the link that confirms it."""
+    return user.channels.create(name="Email", scheme="email", shown=address)
+
+
 def text_of(mail, subtype="plain"):
     return mail.get_body((subtype,)).get_content().replace("\r\n", "\n")
 

@@ -101,7 +101,7 @@ class _Handler(BaseHTTPRequestHandler):
             page = Reply("Not found", status=404)
         self._send(hit, page if isinstance(page, Reply) else Reply(page))
 
-    do_POST = do_GET
+    do_POST = do_PUT = do_GET
 
     def _send(self, hit, reply):
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body

@@ -33,7 +33,7 @@ class ChannelSerializer(serializers.ModelSerializer[Channel]):
 
     class Meta:
         model = Channel
-        read_only_fields = ["scheme", "failures", "error", "retry_at", "created_at"]
+        read_only_fields = ["scheme", "confirmed", "failures", "error", "retry_at", "created_at"]
         fields = ["id", "name", "address", "enabled", *read_only_fields]
 
     def update(self, instance: Channel, validated_data: dict[str, Any]) -> Channel:
@@ -83,7 +83,7 @@ class ChannelViewSet(viewsets.ModelViewSet[Channel]):
         return Response(ChannelSerializer(channel).data, status=201)
 
     @extend_schema(
-        summary="Send a test now",
+        summary="Send a test now, or the link again to a mailbox that is not confirmed",
         request=ChannelTestSerializer,
         responses={204: None, 422: OpenApiResponse(description="It was not delivered.")},
     )

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from personalization.feed.alerts.confirming import ask_to_confirm, must_confirm
 from personalization.feed.alerts.delivery import attempt
 from personalization.feed.alerts.models import Alert, Channel
 from personalization.feed.alerts.wording import one_line
@@ -30,7 +31,10 @@ _MAILBOX = re.compile(r"(?!.*=\?)(?=.{,254}$)[\w.+'=%&#$!~*^-]+@[^@]+")
 
 
 def add_channel(user: "User", address: str, name: str = "") -> Channel:
-    """`address` is a mailbox, an Apprise URL or a webhook's own address. Nothing is sent."""
+    """`address` is a mailbox, an Apprise URL or a webhook's own address.
+
+    Nothing is sent, but for the link that confirms a mailbox.
+    """
     address = address.strip()
     if len(address) > LONGEST_URL or not address.isprintable():
         raise BadInputError(f"An address is one line of at most {LONGEST_URL:,} characters.")
@@ -44,8 +48,11 @@ def add_channel(user: "User", address: str, name: str = "") -> Channel:
         channel = Channel(scheme=scheme, shown=shown, sealed=seal(address))
     else:
         service, channel = "Email", Channel(scheme=Channel.EMAIL, shown=_mailbox(user, address))
+        channel.confirmed = not must_confirm(user)
     channel.user, channel.name = user, one_line(name, 100) or service
     channel.save()
+    if not channel.confirmed:
+        ask_to_confirm(channel)
     return channel
 
 
@@ -59,8 +66,23 @@ def set_enabled(channel: Channel, *, enabled: bool) -> None:
         channel.alerts.exclude(due_at=None).delete()
 
 
+@transaction.atomic
+def set_subscribed(channel: Channel, *, subscribed: bool) -> None:
+    """The word of the mailbox's reader, which its user cannot overrule by resuming."""
+    channel.confirmed = subscribed or not must_confirm(channel.user)
+    channel.save(update_fields=["confirmed"])
+    set_enabled(channel, enabled=subscribed)
+
+
 def send_test(channel: Channel, topic: Topic | None = None) -> None:
-    """At once, whatever the rules say, with the latest finding as an example."""
+    """At once, whatever the rules say, with the latest finding as an example.
+
+    A mailbox that is not confirmed gets its link again instead.
+    """
+    if not channel.confirmed:
+        if why := ask_to_confirm(channel):
+            raise WorkFailedError(why)
+        return
     since = timezone.now() - TEST_WINDOW
     tests = alerts_of(channel.user).filter(kind=Alert.Kind.TEST, created_at__gt=since)
     if settings.RATE_LIMITS and tests.count() >= MOST_TESTS:

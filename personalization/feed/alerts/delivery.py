@@ -25,6 +25,7 @@ LEASE = timedelta(minutes=5)
 ROUND_SECONDS = 60
 GIVE_UP_AFTER = timedelta(days=3)
 REFUSALS_TO_GIVE_UP = 3
+LONGEST_ASKED_WAIT = timedelta(hours=6)
 
 logger = logging.getLogger(__name__)
 
@@ -81,7 +82,7 @@ def attempt(alert: Alert, findings: list[Finding]) -> str:
     except AigentsError as error:
         with transaction.atomic():
             row.update(error=str(error), due_at=None if _is_lost(alert, error) else alert.due_at)
-            _back_off(channel, str(error))
+            _back_off(channel, str(error), getattr(error, "retry_after", 0))
         return str(error)
     with transaction.atomic():
         row.update(error="", due_at=None, sent_at=timezone.now())
@@ -120,13 +121,14 @@ def _is_lost(alert: Alert, error: AigentsError) -> bool:
     return isinstance(error, MessageRefusedError) and alert.attempts + 1 >= REFUSALS_TO_GIVE_UP
 
 
-def _back_off(channel: QuerySet[Channel], why: str) -> None:
+def _back_off(channel: QuerySet[Channel], why: str, asked_seconds: int = 0) -> None:
     failures = (channel.values_list("failures", flat=True).first() or 0) + 1
-    channel.update(failures=failures, error=why, retry_at=timezone.now() + retry_delay(failures))
+    wait = max(retry_delay(failures), min(timedelta(seconds=asked_seconds), LONGEST_ASKED_WAIT))
+    channel.update(failures=failures, error=why, retry_at=timezone.now() + wait)
 
 
 def _free_channels(now: datetime) -> QuerySet[Channel]:
     # No join: Django would move the whole condition into a subquery, and two claims could win.
     active = get_user_model().objects.filter(is_active=True)
     waited = has_passed("retry_at", now) & has_passed("leased_until", now)
-    return Channel.objects.filter(waited, enabled=True, user__in=active)
+    return Channel.objects.filter(waited, enabled=True, confirmed=True, user__in=active)

@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
-from personalization.feed.alerts.channels import set_enabled
+from personalization.feed.alerts.channels import set_subscribed
 from personalization.feed.alerts.models import Channel
 from personalization.feed.feedback import give_feedback
 from personalization.feed.models import CHECKED, UNJUDGED
@@ -44,8 +44,20 @@ def unsubscribe(request: HttpRequest, pk: int, signature: str) -> HttpResponse:
     if channel is None:
         return _dead(request)
     if request.method == "POST":
-        set_enabled(channel, enabled="undo" in request.POST)
+        set_subscribed(channel, subscribed="undo" in request.POST)
     return render(request, "alerts/unsubscribe.html", {"channel": channel})
+
+
+@login_not_required
+@csrf_exempt
+@never_cache
+def confirm(request: HttpRequest, pk: int, signature: str) -> HttpResponse:
+    channel = _signer(pk, signature, "confirm")
+    if channel is None:
+        return _dead(request)
+    if request.method == "POST":
+        set_subscribed(channel, subscribed=True)
+    return render(request, "alerts/confirm.html", {"channel": channel})
 
 
 def _signer(pk: int, signature: str, purpose: str, number: int = 0) -> Channel | None:

@@ -5,23 +5,27 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from django.conf import settings
-from django.core.mail import EmailMultiAlternatives, get_connection
+from django.core.mail import EmailMessage, EmailMultiAlternatives, get_connection
 from django.template.loader import render_to_string
 from django.urls import reverse
 
 from personalization.feed.alerts.errors import MessageRefusedError, NotDeliveredError
 from personalization.feed.alerts.models import Alert, Channel
 from personalization.feed.alerts.replies import message_id
-from personalization.feed.alerts.wording import LONGEST_SUBJECT, one_line, tell
+from personalization.feed.alerts.wording import as_subject, one_line, tell
 from search.models import Finding
 
 NOT_SET_UP = "This server cannot send email. Its operator has to set AIGENTS_EMAIL_URL."
 
 
 def send_mail(alert: Alert, findings: Sequence[Finding]) -> None:
+    hand_over(_compose(alert, findings))
+
+
+def hand_over(mail: EmailMessage) -> None:
     if not settings.EMAIL_URL:
         raise NotDeliveredError(NOT_SET_UP)
-    mail, connection = _compose(alert, findings), get_connection()
+    connection = get_connection()
     try:
         connection.open()
         connection.send_messages([mail])
@@ -49,8 +53,7 @@ def _answer(code: int, text: bytes | str) -> str:
 def _compose(alert: Alert, findings: Sequence[Finding]) -> EmailMultiAlternatives:
     channel, base = alert.channel, settings.PUBLIC_URL
     unsubscribe = base + reverse("alerts:unsubscribe", args=[channel.pk, channel.sign("leave")])
-    # A mail program would decode "=?utf-8?...?=", which can spell anything.
-    subject = one_line(alert.subject, LONGEST_SUBJECT).replace("=?", "= ?")
+    subject = as_subject(alert.subject)
     context = {
         "subject": subject,
         "note": one_line(alert.note, 2000),

@@ -27,6 +27,7 @@ class Channel(models.Model):
     sealed = models.TextField(editable=False)
     key = models.UUIDField(default=uuid.uuid4, editable=False)
     enabled = models.BooleanField(default=True)
+    confirmed = models.BooleanField(default=True, help_text="False until a mailbox has agreed.")
     failures = models.PositiveIntegerField(default=0, help_text="Failed attempts in a row.")
     error = models.TextField(blank=True)
     retry_at = models.DateTimeField(null=True, blank=True)
@@ -48,6 +49,16 @@ class Channel(models.Model):
 
     def signed(self, signature: str, purpose: str, number: int = 0) -> bool:
         return constant_time_compare(signature, self.sign(purpose, number))
+
+
+class Confirmation(models.Model):
+    """A mail that asked for one. It outlives its channel, so that deleting that resets no count."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
+    sent_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Confirmation asked for by user {self.user_id}"
 
 
 class Rule(models.Model):

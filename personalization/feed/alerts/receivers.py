@@ -59,4 +59,5 @@ def _tell(site: Site, kind: str, event: str, note: str) -> list[Alert]:
 
 
 def _open_channels() -> QuerySet[Channel]:
-    return Channel.objects.filter(enabled=True, user__is_active=True).select_related("user")
+    channels = Channel.objects.filter(enabled=True, confirmed=True, user__is_active=True)
+    return channels.select_related("user")

@@ -24,9 +24,12 @@ class Recipient(NamedTuple):
 
 def message_id(alert: Alert) -> str:
     """The same on every attempt, so that a mailbox can drop a duplicate."""
+    return f"<alert.{alert.pk}.{alert.channel.sign('reply', alert.pk)}@{own_domain()}>"
+
+
+def own_domain() -> str:
     domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
-    domain = domain if domain and domain.isascii() else "aigents.invalid"
-    return f"<alert.{alert.pk}.{alert.channel.sign('reply', alert.pk)}@{domain}>"
+    return domain if domain and domain.isascii() else "aigents.invalid"
 
 
 def recipient_of(message: Message) -> Recipient | None:

@@ -5,10 +5,9 @@ threads, programs, files or devices, which the rule does not cover.
 """
 
 import logging
-import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
@@ -19,6 +18,7 @@ from django.conf import settings
 from crawling.net.sockets import guarded_sockets
 from personalization.feed.alerts import markup
 from personalization.feed.alerts.errors import MessageRefusedError, NotDeliveredError
+from personalization.feed.alerts.exchange import Exchange, limited
 from personalization.feed.alerts.models import Alert
 from personalization.feed.alerts.wording import LONGEST_SUBJECT, one_line, tell
 from search.errors import BadInputError
@@ -26,14 +26,14 @@ from search.models import Finding
 from search.secrecy import unseal
 
 TIMEOUT = 15
+TOTAL_SECONDS = 45
 # They import `requests`, and also use printers, key files or sockets of their own.
 _NOT_ONLY_HTTP = {"NotifyIPP", "NotifyNostr", "NotifyVapid"}
-_FILE_OPTIONS = ("template", "keyfile", "subfile")
 _WEBHOOKS = {"NotifyJSON", "NotifyForm", "NotifyXML"}
 # They read Markdown in what Apprise takes for plain text.
 _ALWAYS_MARKDOWN = {"NotifyDiscord", "NotifyFluxer", "NotifyMattermost", "NotifyZulip"}
-_STATUS = re.compile(r"error=([1-5][0-9]{2})\b")
-_ABOUT_THE_MESSAGE = {"400", "413", "422"}
+_ABOUT_THE_MESSAGE = {400, 413, 422}
+_MOVED = "The service has moved (status 301). Add a channel with its new address."
 _UNREADABLE = (
     "This is not a URL that Apprise understands. "
     "Examples: ntfys://ntfy.sh/TOPIC, tgram://BOT_TOKEN/CHAT_ID, https://example.org/webhook"
@@ -54,20 +54,50 @@ def send_to_service(alert: Alert, findings: Sequence[Finding]) -> None:
     with _contained() as (refusals, log):
         service = _load(url)[1]
         title, body = _message(service, alert, findings)
-        try:
-            if service.notify(body=body, title=title, body_format="text", overflow="truncate"):
-                return
-        except Exception as error:
-            # A plug-in's own words may quote the URL.
-            raise NotDeliveredError(f"Apprise broke down: {type(error).__name__}.") from None
-    if status := _STATUS.search(" ".join(log)):
-        failure = MessageRefusedError if status[1] in _ABOUT_THE_MESSAGE else NotDeliveredError
-        raise failure(f"The service answered with status {status[1]}.")
+        with limited(TOTAL_SECONDS) as exchange:
+            taken = _notify(service, title, body, exchange)
+    # A POST that is redirected so goes on as a GET, without the message, and often succeeds.
+    if any(r.status_code == 301 and r.request.method == "POST" for r in exchange.replies):
+        raise NotDeliveredError(refusals[0] if refusals else _MOVED)
+    if not taken:
+        raise _failure(exchange, refusals, log)
+
+
+def _notify(service: Any, title: str, body: str, exchange: Exchange) -> bool:
+    plugin = type(service)
+
+    def throttle(self: Any, last_io: Any = None, wait: float | None = None) -> None:
+        """Some plug-ins sleep for as long as the other side asks."""
+        if (wait or 0) >= exchange.seconds_left:
+            raise TimeoutError
+        plugin.throttle(self, last_io, wait)
+
+    # Others sign out when they are collected, which would be outside the address rule.
+    tamed = {"throttle": throttle, "__del__": lambda self: None}
+    service.__class__ = type(plugin.__name__, (plugin,), tamed)
+    try:
+        return bool(service.notify(body=body, title=title, body_format="text", overflow="truncate"))
+    except TimeoutError:
+        return False
+    except Exception as error:
+        # A plug-in's own words may quote the URL.
+        raise NotDeliveredError(f"Apprise broke down: {type(error).__name__}.") from None
+    finally:
+        with suppress(Exception):
+            plugin.__del__(service)
+
+
+def _failure(exchange: Exchange, refusals: list[str], log: list[str]) -> NotDeliveredError:
+    if bad := [reply for reply in exchange.replies if reply.status_code >= 400]:
+        status, wait = bad[0].status_code, bad[0].headers.get("Retry-After", "")
+        failure = MessageRefusedError if status in _ABOUT_THE_MESSAGE else NotDeliveredError
+        seconds = int(wait) if wait.isdecimal() and len(wait) < 10 else 0
+        return failure(f"The service answered with status {status}.", seconds)
     if refusals:
-        raise NotDeliveredError(refusals[0])
-    if any("connection error" in line.lower() for line in log):
-        raise NotDeliveredError("The service cannot be reached, or did not answer in time.")
-    raise NotDeliveredError("The service did not take the message. Check the channel's URL.")
+        return NotDeliveredError(refusals[0])
+    if exchange.seconds_left <= 0 or any("connection error" in line.lower() for line in log):
+        return NotDeliveredError("The service cannot be reached, or did not answer in time.")
+    return NotDeliveredError("The service did not take the message. Check the channel's URL.")
 
 
 def _message(service: Any, alert: Alert, findings: Sequence[Finding]) -> tuple[str, str]:
@@ -89,7 +119,7 @@ def _message(service: Any, alert: Alert, findings: Sequence[Finding]) -> tuple[s
 
 
 def _load(url: str) -> tuple[str, Any]:
-    from apprise import Apprise, AppriseAsset
+    from apprise import Apprise, AppriseAsset, AppriseAttachment
     from apprise.plugins import N_MGR, url_to_dict
 
     try:
@@ -102,8 +132,6 @@ def _load(url: str) -> tuple[str, Any]:
     if not _is_offered(N_MGR[scheme]):
         advice = " For email, give the address alone." if scheme.startswith("mailto") else ""
         raise BadInputError(f"{scheme}:// is not offered: only services reached by HTTP.{advice}")
-    if option := next((name for name in _FILE_OPTIONS if parts.get(name)), None):
-        raise BadInputError(f'The option "{option}" names a file, which is not allowed here.')
     asset = AppriseAsset(
         app_id="Aigents",
         app_desc="Aigents",
@@ -115,6 +143,10 @@ def _load(url: str) -> tuple[str, Any]:
     service = Apprise.instantiate(parts, asset=asset)
     if service is None:
         raise BadInputError(f"This {scheme}:// URL lacks a part, or has one of the wrong form.")
+    # A plug-in reads it only on sending. For other plug-ins, "template" is a name at the service.
+    for option, value in vars(service).items():
+        if isinstance(value, AppriseAttachment) and len(value):
+            raise BadInputError(f'The option "{option}" names a file, which is not allowed here.')
     service.socket_connect_timeout = service.socket_read_timeout = TIMEOUT
     return scheme, service
 

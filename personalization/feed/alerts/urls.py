@@ -18,4 +18,5 @@ urlpatterns = [
     path(f"{_FINDING}/check/", links.judge, {"value": CHECKED}, name="check"),
     path(f"{_FINDING}/remove/", links.judge, {"value": REMOVED}, name="remove"),
     path("alerts/<int:pk>/<signature>/unsubscribe/", links.unsubscribe, name="unsubscribe"),
+    path("alerts/<int:pk>/<signature>/confirm/", links.confirm, name="confirm"),
 ]

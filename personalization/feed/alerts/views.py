@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from personalization.feed.alerts import channels as actions
+from personalization.feed.alerts.confirming import next_step
 from personalization.feed.alerts.forms import ChannelForm, RuleForm
 from personalization.feed.alerts.models import Channel, Rule
 from personalization.feed.alerts.rules import Rulebook
@@ -103,7 +104,9 @@ def _added(request: UserRequest, form: ChannelForm) -> bool:
         except BadInputError as error:
             form.add_error("address", str(error))
         else:
-            messages.success(request, f"{channel} was added. Send a test to see that it works.")
+            step = "Send a test to see that it works." if channel.confirmed else next_step(channel)
+            level = messages.WARNING if channel.error else messages.SUCCESS
+            messages.add_message(request, level, f"{channel} was added. {step}")
     return form.is_valid()
 
 
@@ -124,4 +127,5 @@ def _test(request: UserRequest, channel: Channel, topic: Topic | None = None) ->
     except AigentsError as error:
         messages.error(request, f"The test did not reach {channel}. {error}")
     else:
-        messages.success(request, f"A test was sent to {channel}.")
+        sent = f"A test was sent to {channel}." if channel.confirmed else next_step(channel)
+        messages.success(request, sent)

@@ -1,6 +1,5 @@
 """What an alert says about a finding, as plain text, whichever way it is sent."""
 
-import re
 from dataclasses import dataclass
 
 from django.utils.text import Truncator
@@ -9,11 +8,10 @@ from personalization.feed.alerts.models import Alert
 from search.models import Finding
 from search.templatetags.marks import shown_values
 from search.templatetags.ui import web_url
+from search.text.controls import UNPRINTABLE
 
 LONGEST_SENTENCE = 600
 LONGEST_SUBJECT = 150
-# Controls, and the characters that reverse the direction of the text after them.
-_UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _COUNTS = {
     Alert.Kind.NEWS.value: "{count:,} new findings",
     Alert.Kind.FIRST.value: "First look: {count:,} {findings}",
@@ -30,7 +28,12 @@ class Told:
 
 
 def one_line(text: str, limit: int = LONGEST_SENTENCE) -> str:
-    return Truncator(" ".join(_UNSEEN.sub(" ", text).split())).chars(limit)
+    return Truncator(" ".join(UNPRINTABLE.sub(" ", text).split())).chars(limit)
+
+
+def as_subject(text: str) -> str:
+    # A mail program would decode "=?utf-8?...?=", which can spell anything.
+    return one_line(text, LONGEST_SUBJECT).replace("=?", "= ?")
 
 
 def tell(finding: Finding) -> Told:

@@ -1,6 +1,5 @@
 """Answering a message: the one way in for the page, the command, the API, Telegram and mail."""
 
-import re
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -21,13 +20,13 @@ from personalization.feed.chat.language import Utterance, trimmed, understand
 from personalization.feed.chat.models import MAX_LENGTH, Conversation, Message
 from personalization.feed.chat.turn import MissingError, Turn
 from search.errors import AigentsError, BadInputError
+from search.text.controls import UNSTORABLE, printable
 
 if TYPE_CHECKING:
     from aigents_site.accounts.models import User
 
 MESSAGES_KEPT = 200
 _QUESTION_SECONDS = 24 * 3600
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 HELP = """\
 Sites: watch URL for PATTERN · my sites add URL · what are my sites? · crawl · pause SITE · \
@@ -83,6 +82,12 @@ ACTIONS: dict[str, Callable[[Turn, str], str]] = {
     "": guesses.unknown,
 }
 
+# They read, judge a finding, or only ask a question. Their answers go to the user alone.
+_HARMLESS = {
+    *("help", "thanks", "yes", "no", "", "news", "more", "checked", "check", "remove", "undo"),
+    *("sites", "topics", "suggestions", "people", "forget", "forget site", "forget topic"),
+}
+
 
 def direct_conversation(user: "User") -> Conversation:
     return user.conversations.get_or_create(medium=Conversation.DIRECT, address="")[0]
@@ -110,20 +115,23 @@ def converse(
     *,
     in_place: bool = False,
     reference: int | None = None,
+    proven: bool = True,
 ) -> Message:
     """Act on each text, and store one answer. For Telegram and mail it then waits to be sent."""
-    texts = [_UNSTORABLE.sub("", text[:MAX_LENGTH]) for text in texts]
+    texts = [UNSTORABLE.sub("", text[:MAX_LENGTH]) for text in texts]
     conversation.messages.create(from_user=True, text="\n".join(texts), reference=reference)
-    answer = "\n\n".join(_answer(Turn(conversation, in_place), text) for text in texts)
+    answer = "\n\n".join(_answer(Turn(conversation, in_place, proven), text) for text in texts)
     conversation.save(update_fields=["state"])
     old = conversation.messages.order_by("-pk").values_list("pk", flat=True)[MESSAGES_KEPT:]
     conversation.messages.filter(pk__in=list(old)).delete()
     due_at = None if conversation.medium == Conversation.DIRECT else timezone.now()
-    return conversation.messages.create(text=answer, due_at=due_at)
+    return conversation.messages.create(text=printable(answer), due_at=due_at)
 
 
 def _answer(turn: Turn, text: str) -> str:
     said = _in_context(turn, text)
+    if not turn.proven and (turn.confirmed or said.intent not in _HARMLESS):
+        return "Alerts get forwarded, so anyone may have asked that. Repeat it in a reply to this."
     try:
         return ACTIONS[said.intent](turn, said.argument)
     except MissingError as missing:

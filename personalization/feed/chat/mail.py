@@ -1,4 +1,8 @@
-"""Replies to alert mails: read by IMAP, and answered at the address that the alert went to."""
+"""Replies to alert mails: read by IMAP, and answered at the address that the alert went to.
+
+Alerts get forwarded, token and all. Our answers carry a second token, which only the alert's own
+mailbox sees, and a reply needs that one for more than reading and judging.
+"""
 
 import email
 import email.policy
@@ -14,9 +18,11 @@ from urllib.parse import unquote, urlsplit
 
 from django.conf import settings
 from django.core import mail
+from django.utils.crypto import constant_time_compare, salted_hmac
 
 from crawling.translators import decode, translate
-from personalization.feed.alerts.replies import recipient_of
+from personalization.feed.alerts.replies import own_domain, recipient_of
+from personalization.feed.alerts.wording import as_subject, one_line
 from personalization.feed.chat.dialogue import converse
 from personalization.feed.chat.errors import ServiceError
 from personalization.feed.chat.inboxes import surviving
@@ -29,6 +35,7 @@ MAX_BYTES = 500_000
 # Other mail in the box is not ours to read, or to mark as read.
 _OURS = 'UNSEEN OR HEADER In-Reply-To "<alert." HEADER References "<alert."'
 _QUOTE = re.compile(r">|--|__|On .{0,200}(?:wrote:|<)|From: |Sent from my ")
+_ANSWER_ID = re.compile(r"<answer\.([0-9]{1,18})\.([0-9a-f]{32})@")
 _MESSAGE_ID = re.compile(r"<[!-;=?-~]{3,200}>")
 
 
@@ -45,13 +52,14 @@ def poll(_: Inbox) -> None:
 def send(message: Message) -> None:
     conversation = message.conversation
     headers = {
+        "Message-ID": f"<answer.{message.pk}.{_proof(conversation, message.pk)}@{own_domain()}>",
         "References": conversation.thread,
         "In-Reply-To": conversation.thread.rpartition(" ")[2],
         "Auto-Submitted": "auto-replied",
     }
     reply_to = [settings.REPLY_ADDRESS or settings.DEFAULT_FROM_EMAIL]
     answer = mail.EmailMessage(
-        conversation.label,
+        as_subject(conversation.label),
         message.text,
         to=[conversation.address],
         headers=headers,
@@ -94,10 +102,17 @@ def _take(message: EmailMessage) -> None:
         conversation.state["listed"] = recipient.finding_ids
     thread = list(dict.fromkeys([*_ids(message, "References"), *parent, *own]))
     conversation.thread = " ".join(dict.fromkeys([*thread[:1], *thread[-10:]]))
-    subject = re.sub(r"(?i)^(?:re: ?)+", "", " ".join(str(message.get("Subject", "")).split()))
+    subject = re.sub(r"(?i)^(?:re: ?)+", "", one_line(str(message.get("Subject", ""))))
     conversation.label = f"Re: {subject or 'Aigents'}"[:200]
     conversation.save()
-    converse(conversation, typed_lines(message) or ["help"], reference=reference)
+    proofs = _ANSWER_ID.findall(" ".join(parent))
+    proven = any(constant_time_compare(mac, _proof(conversation, int(pk))) for pk, mac in proofs)
+    converse(conversation, typed_lines(message) or ["help"], reference=reference, proven=proven)
+
+
+def _proof(conversation: Conversation, message_id: int) -> str:
+    signed = f"{conversation.pk} {message_id}"
+    return salted_hmac("aigents.answers", signed, algorithm="sha256").hexdigest()[:32]
 
 
 def _ids(message: EmailMessage, header: str) -> list[str]:

@@ -1,90 +1,35 @@
-"""Every route, walked by one user with another's objects. A new route must be added to a table."""
+"""Every route, walked by one user with another's objects."""
 
 import itertools
 import re
-from contextlib import contextmanager
 from copy import deepcopy
 
 import pytest
-from django.apps import apps
-from django.db import transaction
 from django.test import Client
-from django.urls import get_resolver, resolve
+from django.urls import resolve
 
 from aigents_site.accounts.tokens import new_token
 from tests.support.belongings import COMMON_SITE, belongings
+from tests.support.routes import (
+    API_WITH_IDS,
+    EXPORTS,
+    FOR_THE_OPERATOR,
+    FRAME,
+    PAGES_WITH_IDS,
+    READER,
+    WITHOUT_THE_SECRET,
+    plain_paths,
+    routes,
+    rows,
+    under,
+    undone,
+)
 from tests.support.stored import stored_site
 
 THEIR_WORD = "zanzibar"
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 
 
-def under(prefix, rests):
-    """`.` is the prefix itself."""
-    return [prefix + rest.removeprefix(".") for rest in rests.split()]
-
-
-PAGES_WITH_IDS = [
-    *under("/sites/{site}/", ". pages/ pages/{page}/ settings/ crawl/ pause/ remove/ access/"),
-    *under("/sites/{site}/paths/", ". forget/"),
-    *under("/sites/{site}/leads/", ". new/ {lead}/ {lead}/delete/"),
-    *under("/sites/{site}/leads/forms/{form}/", ". decide/"),
-    *under("/sites/{site}/regions/", ". new/ preview/ records/"),
-    *under("/sites/{site}/regions/{region}/", ". remove/ accept/"),
-    *under("/topics/{topic}/", ". delete/ alerts/ alerts/test/ values/ values.csv"),
-    *under("/search/", "pages/{page}/ live/{live}/ live/{live}/delete/"),
-    *under("/people/{trust}/", "accept/ end/"),
-    *under("/suggestions/{suggestion}/", "accept/ edit/ dismiss/"),
-    *under("/settings/alerts/{channel}/", "test/ pause/ resume/ delete/"),
-    *under("/settings/", "alerts/messages/{alert}/retry/ chat/{chat}/unlink/ feeds/{feed}/revoke/"),
-    *under("/settings/", "terms/{term}/remove/ tokens/{token}/revoke/"),
-    *under("/hosts/{host}/", ". searches/ knowledge/ days.csv import/ setup/ preview/ delete/"),
-    *under("/hosts/{host}/", "banners/ banners/new/ banners/{banner}/ updates/ updates/{update}/"),
-    "/search/collections/{collection}/remove/",
-    "/news/{finding}/more-like/",
-    "/pages/{page}/versions/",
-]
-API_WITH_IDS = [
-    *under("/api/v1/sites/{site}/", ". crawl/ access/ lead-order/ forms/ forms/{form}/decide/"),
-    *under("/api/v1/sites/{site}/leads/", ". try/ {lead}/"),
-    *under("/api/v1/topics/{topic}/", ". alert-rule/ values/ history/"),
-    *under("/api/v1/regions/{region}/", ". accept/ records/"),
-    *under("/api/v1/findings/{finding}/", ". feedback/ read/ more-like/"),
-    *under("/api/v1/trust/{trust}/", ". accept/"),
-    *under("/api/v1/channels/{channel}/", ". test/"),
-    *under("/api/v1/alerts/{alert}/", ". retry/"),
-    *under("/api/v1/pages/{page}/", "versions/ differences/"),
-    *under("/api/v1/suggestions/{suggestion}/", "accept/ dismiss/"),
-    *under("/api/v1/hosts/{key}/", ". logs/ reports/days/ updates/"),
-    *under("/api/v1/", "search/live/{live}/ feeds/{feed}/ terms/{term}/ banners/{banner}/"),
-]
-FOR_THE_OPERATOR = under("/settings/users/{user}/", "enable/ disable/")
-# Open to whoever has the secret, or once the topic is published.
-WITHOUT_THE_SECRET = [
-    *under("/alerts/{channel}/", "{finding}/wrong/check/ {finding}/wrong/remove/"),
-    "/alerts/{channel}/wrong/unsubscribe/",
-    "/set-password/{user}/wrong/",
-    *under("/feeds/{feed}/", "wrong.rss wrong.atom"),
-    "/public/{topic}/",
-    "/public/{topic}.rss",
-    "/public/{topic}.atom",
-    "/images/wrong",
-]
-# What a host shows to every visitor.
-FRAME = under(
-    "/frame/{key}/",
-    "visit search click frame.js banners/{banner}/click banners/{banner}/image",
-)
-EXPORTS = [
-    *under("/settings/export.", "json csv opml"),
-    *under("/api/v1/export/", "json/ csv/ opml/"),
-]
-READER = [
-    f"{root}reader/{stream}/{name}"
-    for root in ("/", "/api/greader.php/")
-    for stream in ("atom", "api/0/stream/contents")
-    for name in ("feed/{topic}", "user/-/state/com.google/reading-list")
-]
 OPEN_TO_STRANGERS = {
     *under("/", "sign-in/ reset-password/ health health/ api/v1/schema/ api/v1/docs/"),
     *under("/", "manifest.webmanifest service-worker.js"),
@@ -99,40 +44,12 @@ OTHER_REFUSALS = {
 FILTERS = "site={site}&topic={topic}&host={key}&seed=topic:{topic}&s=feed/{topic}&i={finding}"
 
 
-def routes(patterns=None, prefix=""):
-    """As `resolve` spells them. Django's admin is for the operator alone."""
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        route = prefix + (
-            str(pattern.pattern).removeprefix("^") if prefix else str(pattern.pattern)
-        )
-        if not hasattr(pattern, "url_patterns"):
-            yield route
-        elif route != "admin/":
-            yield from routes(pattern.url_patterns, route)
-
-
-def plain_paths():
-    return ["/" + route.strip("^$") for route in routes() if "<" not in route]
-
-
 def kinds_in(template):
     return re.findall(r"{(\w+)}", template)
 
 
 def body(template, ids):
     return {"topic": ids["fingerprint"]} if template.endswith("paths/forget/") else None
-
-
-def rows():
-    models = apps.get_models(include_auto_created=True)
-    return {(each, repr(row)) for each in models for row in each._base_manager.values_list()}
-
-
-@contextmanager
-def undone():
-    with transaction.atomic():
-        yield
-        transaction.set_rollback(True)
 
 
 class Visitor:

@@ -18,6 +18,7 @@ from personalization.frame.updates.triggers import TRIGGERS, fired
 from search.jobs import JOBS, Job
 from search.models import Page
 from tests.support.hosts import PAGES, Frame, fill, log_of, quietly
+from tests.support.mailbox import text_of
 from tests.support.website import Reply, html
 
 
@@ -106,9 +107,9 @@ def test_two_updates_never_overlap_even_while_a_cancelled_step_runs_on(frame):
 
 
 def test_a_failed_step_cancels_the_rest_and_the_owner_is_told(
-    frame, monkeypatch, work_off, mailoutbox, settings, signed_in, user
+    frame, monkeypatch, work_off, mailbox, signed_in, user
 ):
-    settings.EMAIL_URL, user.email = "smtp://mail", "ada@example.org"
+    user.email = "ada@example.org"
     user.save()
     before, parts = frame.links("/garden/pea"), Part.objects.count()
     frame.load(log_of([["/garden/pea", "/stars/moon"]] * 20))
@@ -123,10 +124,13 @@ def test_a_failed_step_cancels_the_rest_and_the_owner_is_told(
     } <= set(said)
     assert (frame.links("/garden/pea"), Part.objects.count()) == (before, parts)
     assert "division by zero" in signed_in.get(f"/hosts/{frame.host.pk}/").text
+    mailbox.stop()
+    work_off()
+    mailbox.start()
+    assert Update.objects.exclude(mail_due_at=None).update(mail_due_at=timezone.now()) == 1
     work_off(), frame.update(), work_off()
-    assert [(mail.to, "division by zero" in mail.body) for mail in mailoutbox] == [
-        (["ada@example.org"], True)
-    ]
+    assert mailbox.recipients == ["ada@example.org"]
+    assert "division by zero" in text_of(mailbox.mails[0])
 
 
 def test_a_step_that_outlives_the_time_limit_changes_nothing(frame, monkeypatch, work_off):

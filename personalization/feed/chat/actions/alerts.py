@@ -1,6 +1,7 @@
 import re
 
 from personalization.feed.alerts.channels import add_channel
+from personalization.feed.alerts.confirming import next_step
 from personalization.feed.alerts.models import Rule
 from personalization.feed.alerts.rules import set_rule
 from personalization.feed.chat.actions.topics import topic_named
@@ -25,4 +26,5 @@ def set_alerts(turn: Turn, argument: str) -> str:
 def add_mailbox(turn: Turn, argument: str) -> str:
     if "://" in required(argument, "To which email address?"):
         raise BadInputError("Add a service's URL under Settings → Alerts, where it is encrypted.")
-    return f"Alerts now go to {add_channel(turn.user, argument.strip('<>')).shown}"
+    channel = add_channel(turn.user, argument.strip("<>"))
+    return f"Alerts now go to {channel.shown}" if channel.confirmed else next_step(channel)

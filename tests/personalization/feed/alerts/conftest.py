@@ -3,14 +3,14 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from personalization.feed.alerts.channels import add_channel
 from search.topics import save_topic
+from tests.support.mailbox import confirmed_mailbox
 from tests.support.stored import stored_site
 
 
 @pytest.fixture
 def channel(user, mailbox):
-    return add_channel(user, "ada@example.org")
+    return confirmed_mailbox(user, "ada@example.org")
 
 
 @pytest.fixture

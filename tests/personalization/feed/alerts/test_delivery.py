@@ -5,7 +5,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from personalization.feed.alerts import delivery, tasks
-from personalization.feed.alerts.channels import add_channel, retry
+from personalization.feed.alerts.channels import retry
 from personalization.feed.alerts.delivery import deliver, send_due
 from personalization.feed.alerts.models import Alert, Channel, Pending
 from personalization.feed.alerts.outbox import forget_old
@@ -15,7 +15,7 @@ from personalization.feed.feedback import give_feedback
 from search.jobs import Job
 from search.signals import findings_made
 from search.topics import save_topic
-from tests.support.mailbox import text_of
+from tests.support.mailbox import confirmed_mailbox, text_of
 from tests.support.stored import store, stored_site
 from tests.support.watching import links
 from tests.support.website import Reply, html
@@ -33,7 +33,7 @@ def test_alert_waits_for_a_mail_server_that_is_down_and_arrives_once(
     website["/"] = html("<p>The red boots cost $120 in all our stores.</p>")
     watched = watch("boots cost $price in")
     watched.crawl()
-    add_channel(user, "ada@example.org")
+    confirmed_mailbox(user, "ada@example.org")
     mailbox.stop()
     website["/"] = html("<p>The red boots cost $95 in all our stores.</p>")
     watched.crawl()
@@ -96,7 +96,7 @@ def test_outbox_is_written_in_the_findings_transaction(shop, topic, channel):
 
 
 def test_user_with_no_channel_costs_one_query(shop, topic, other_user, django_assert_num_queries):
-    add_channel(other_user, "bob@example.org")
+    confirmed_mailbox(other_user, "bob@example.org")
     findings = [price(shop), price(shop, "hats")]
     with django_assert_num_queries(1):
         queue_findings(findings)
@@ -219,7 +219,7 @@ def test_waiting_findings_follow_a_changed_rule(user, shop, topic, channel, mail
 
 
 def test_topic_can_leave_out_a_channel(user, shop, topic, channel, mailbox):
-    add_channel(user, "work@example.org")
+    confirmed_mailbox(user, "work@example.org")
     set_rule(user, topic, muted_channels=[channel])
     price(shop)
     send_due()
@@ -274,6 +274,6 @@ def test_disabled_user_gets_nothing(user, shop, topic, channel, mailbox):
 
 
 def test_server_without_mail_says_what_to_set(user, shop, topic):
-    add_channel(user, "ada@example.org")
+    confirmed_mailbox(user, "ada@example.org")
     price(shop)
     assert "AIGENTS_EMAIL_URL" in send_due(user)[0]

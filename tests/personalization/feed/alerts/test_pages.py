@@ -14,10 +14,11 @@ RULE = {"mode": "daily", "digest_hour": 8, "digest_weekday": 0, "least_relevance
 
 def test_channel_is_added_tested_paused_and_deleted(signed_in, user, mailbox):
     signed_in.post(PAGE, {"address": " ada@example.org ", "name": HOSTILE})
+    user.channels.update(confirmed=True)
     at = f"{PAGE}{user.channels.get().pk}"
     page = signed_in.post(f"{at}/test/", follow=True)
     assert is_inert(page)
-    assert mailbox.subjects == ["Test of alerts"]
+    assert mailbox.subjects == ["Confirm alerts from Aigents", "Test of alerts"]
     assert "Paused" in signed_in.post(f"{at}/pause/", follow=True).text
     signed_in.get(f"{at}/delete/")
     assert user.channels.exists()
@@ -53,6 +54,7 @@ def test_tests_are_limited(channel):
 
 def test_api_does_what_the_pages_do(api, topic, mailbox):
     made = api.post("/api/v1/channels/", {"address": "ada@example.org"}).json()
+    topic.user.channels.update(confirmed=True)
     url, rule = f"/api/v1/channels/{made['id']}/", f"/api/v1/topics/{topic.pk}/alert-rule/"
     mailbox.stop()
     assert api.post(f"{url}test/", {"topic": topic.pk}).status_code == 422

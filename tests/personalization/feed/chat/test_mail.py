@@ -6,13 +6,12 @@ from email.utils import make_msgid
 import pytest
 from django.utils import timezone
 
-from personalization.feed.alerts.channels import add_channel
 from personalization.feed.alerts.delivery import send_due
 from personalization.feed.chat import tasks
 from personalization.feed.chat.mail import typed_lines
 from personalization.feed.chat.models import Inbox
 from tests.support.imap import running_imap
-from tests.support.mailbox import text_of
+from tests.support.mailbox import confirmed_mailbox, text_of
 from tests.support.website import html
 
 
@@ -25,7 +24,7 @@ def imap(settings):
 
 @pytest.fixture
 def alert(imap, mailbox, user, website, watch):
-    add_channel(user, "ada@example.org")
+    confirmed_mailbox(user, "ada@example.org")
     website["/"] = html("<p>The kettle is back.</p>")
     watch("kettle").crawl()
     send_due()
@@ -60,6 +59,19 @@ def test_reply_acts_once_and_is_answered_where_the_alert_went(imap, mailbox, ale
     imap.receive(reply_to(answer, "yes"))
     poll()
     assert (user.topics.count(), imap.unseen()) == (0, 0)
+
+
+def test_whoever_is_forwarded_an_alert_can_only_judge_it(imap, mailbox, alert, user):
+    wishes = "send alerts to eve@example.org\nmy topics add teapot\nforget topic 1\nyes"
+    forged = f"{alert['Message-ID']} <answer.1.{'0' * 32}@localhost>"
+    imap.receive(reply_to({"Subject": "Fwd", "Message-ID": forged}, wishes, "eve@example.org"))
+    poll()
+    assert (user.channels.count(), user.topics.count()) == (1, 1)
+    [answer] = mailbox.mails
+    assert text_of(answer).count("Alerts get forwarded") == 3
+    imap.receive(reply_to(answer, "my topics add teapot"))
+    poll()
+    assert user.topics.count() == 2
 
 
 def test_forged_automatic_and_unrelated_mail_does_nothing(imap, mailbox, alert, user):
