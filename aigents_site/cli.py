@@ -11,6 +11,7 @@ from aigents_site import __version__, environment
 from aigents_site.logs import cover_tracebacks
 from aigents_site.terminal import warn
 from search.errors import AigentsError, BadInputError
+from search.faults import fault_of
 
 
 class Command(NamedTuple):
@@ -40,6 +41,8 @@ COMMANDS = {
     "invite": Command("invite", "print a one-time link with which a user sets a password"),
     "storage": Command("storage", "show what uses the space, and set the storage budget"),
     "doctor": Command("doctor", "name what is missing or misconfigured", needs_store=False),
+    "backup": Command("backup", "write everything that is stored to one file"),
+    "restore": Command("restore", "bring back a backup", needs_store=False),
     "host": Command("host", "put the frame on a site of your own"),
     "mcp": Command("mcp", "offer search and findings to an assistant, over standard input"),
     "web": Command("web", "run the web server alone", needs_store=False),
@@ -77,7 +80,8 @@ def main() -> NoReturn:
     except Exception as error:
         if environment.text("AIGENTS_TRACEBACK"):
             raise
-        warn(f"{type(error).__name__}: {error} (set AIGENTS_TRACEBACK=1 to see where)")
+        unknown = f"{type(error).__name__}: {error} (set AIGENTS_TRACEBACK=1 to see where)"
+        warn(fault.message if (fault := fault_of(error)) else unknown)
         status = 1
     sys.exit(status)
 
@@ -102,11 +106,15 @@ def _dispatch(argv: list[str]) -> int:
     parser = Parser(prog=f"aigents {name}", description=command.summary)
     module.configure(parser)
     args = parser.parse_args(rest)
-    if command.needs_store:
-        from aigents_site.store import open_store
+    if not command.needs_store:
+        return module.run(args) or 0
+    from aigents_site.keeping.durability import flush_changes
+    from aigents_site.store import open_store
 
-        open_store()
-    return module.run(args) or 0
+    open_store()
+    status = module.run(args) or 0
+    flush_changes()
+    return status
 
 
 def _command_first(argv: list[str]) -> list[str]:

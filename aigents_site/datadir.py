@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from search.errors import WorkFailedError
+from search.errors import BadInputError, WorkFailedError
+
+KEY_FILE = "secret-key"
 
 
 @contextmanager
@@ -27,19 +29,42 @@ def last_address(folder: Path) -> str:
 
 
 def secret_key(folder: Path) -> str:
-    path = folder / "secret-key"
-    try:
+    path = folder / KEY_FILE
+    with usable(folder):
         if not path.exists():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with locked(folder):
                 if not path.exists():
-                    draft = path.with_suffix(".new")
-                    draft.touch(mode=0o600)
-                    draft.write_text(secrets.token_urlsafe(50), encoding="ascii")
-                    draft.replace(path)
-        return path.read_text(encoding="ascii").strip()
+                    _write_key(path)
+        key = path.read_text(encoding="utf-8", errors="replace").strip()
+    if not key:
+        raise WorkFailedError(
+            f"{path} is empty. Take it from a backup, or delete it to get a new key, with which "
+            "everyone must sign in again and enter their sites' credentials again."
+        )
+    return key
+
+
+@contextmanager
+def usable(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise WorkFailedError(
             f"The data folder {folder} cannot be used: {error.strerror}. "
             "Set AIGENTS_DATA_DIR to a folder that you can write to."
         ) from None
+
+
+def refuse_own_file(folder: Path, path: Path) -> None:
+    """Before a command writes to a path that the user typed."""
+    own = path.name == KEY_FILE or path.name.startswith("aigents.sqlite3") or path.suffix == ".lock"
+    if own and path.parent == folder.resolve():
+        raise BadInputError(f"{path} is part of the store. Choose another name.")
+
+
+def _write_key(path: Path) -> None:
+    from aigents_site.keeping.files import replacing
+
+    with replacing(path) as draft:
+        draft.write_text(secrets.token_urlsafe(50), encoding="ascii")

@@ -95,6 +95,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "aigents_site.api.middleware.refuse_nul",
     "aigents_site.api.middleware.mistyped_routes",
+    "aigents_site.keeping.durability.flush_before_answering",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -132,17 +133,7 @@ def _database() -> dict[str, Any]:
         import environ
 
         return {**environ.Env.db_url_config(url), "CONN_HEALTH_CHECKS": True}
-    return {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "aigents.sqlite3",
-        "OPTIONS": {
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 60,
-            # auto_vacuum takes effect only before the first table is made.
-            "init_command": "PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL; "
-            "PRAGMA synchronous=NORMAL; PRAGMA journal_size_limit=33554432",
-        },
-    }
+    return {"ENGINE": "aigents_site.sqlite", "NAME": DATA_DIR / "aigents.sqlite3"}
 
 
 DATABASES = {"default": {**_database(), "CONN_MAX_AGE": 600}}
@@ -195,7 +186,10 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"()": "aigents_site.logs.Formatter"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "filters": {"faults": {"()": "aigents_site.keeping.failing.PlainFaults"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["faults"]}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # Its warnings are 404s, whose paths may hold a mistyped secret.
     "loggers": {"django.request": {"level": "ERROR"}},

@@ -2,7 +2,8 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from django.db import transaction
 from django.utils import timezone
@@ -86,6 +87,26 @@ def reindex(source_id: int) -> None:
         with transaction.atomic():
             batch = stored.select_for_update().filter(pk__in=page_ids[at : at + _BATCH])
             index_pages((page, unpack_document(page.content)) for page in batch)
+
+
+def rebuild() -> Iterator[tuple[int, int]]:
+    """Write all postings anew under the keys that they had. Yields texts done, and in all."""
+    entries = Entry.objects.order_by("pk").values_list("pk", "source", "page__content")
+    findings = Finding.objects.order_by("pk").only("text", "heading")
+    done, total, terms = 0, entries.count() + findings.count(), cache(terms_for)
+    backend().clear(PAGES)
+    backend().clear(FINDINGS)
+    last = 0
+    while batch := list(entries.filter(pk__gt=last)[:_BATCH]):
+        lines = [(key, page_line(unpack_document(text), terms(at))) for key, at, text in batch]
+        backend().add(PAGES, lines)
+        last, done = batch[-1][0], done + len(batch)
+        yield done, total
+    last = 0
+    while found := list(findings.filter(pk__gt=last)[: 10 * _BATCH]):
+        index_findings(found)
+        last, done = found[-1].pk, done + len(found)
+        yield done, total
 
 
 def sweep(*, thorough: bool = False) -> None:

@@ -1,0 +1,28 @@
+"""`aigents backup FILE`: everything that is stored, in one file, while the server runs or not."""
+
+import argparse
+from pathlib import Path
+
+from aigents_site import terminal
+from search.errors import BadInputError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="or a folder, for a file named by the time")
+    terminal.add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from aigents_site.keeping.backups import back_up
+
+    if args.file in ("", "-"):
+        raise BadInputError("Name the file to write, such as aigents.zip.")
+    if args.file.endswith("/") and not Path(args.file).is_dir():
+        raise BadInputError(f"There is no folder {args.file}")
+    with terminal.progress_bar() as progress:
+        path = back_up(Path(args.file), progress)
+    size = path.stat().st_size
+    if args.json:
+        terminal.show_json({"file": path, "bytes": size})
+    else:
+        terminal.show(f"Backed up to {path} ({size / 1e6:,.1f} MB). It holds your secret key.")

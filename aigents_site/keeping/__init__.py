@@ -1,0 +1,1 @@
+"""Keeping the store safe: backups, restores, upgrades, and what to say when storage fails."""

@@ -1,0 +1,152 @@
+"""Putting a backup in the store's place, once it is checked, migrated and ready in full."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+
+from aigents_site import datadir, environment
+from aigents_site.keeping import archive, backups, files, locks, schema
+from aigents_site.keeping.copying import (
+    acting_on,
+    copy_store,
+    free_leases,
+    holds_data,
+    opened_file,
+    rebuild_postings,
+)
+from aigents_site.keeping.upgrading import one_machine_at_a_time, upgrade
+from aigents_site.terminal import ShowProgress
+from search.errors import BadInputError, WorkFailedError
+from search.faults import fault_of
+
+
+@dataclass(frozen=True)
+class Restored:
+    made_at: str
+    replaced: Path | None  # where the store that was there is kept
+    restarted: bool
+    key_overridden: bool
+
+
+def restore(path: Path, *, force: bool, progress: ShowProgress | None = None) -> Restored:
+    folder = settings.DATA_DIR
+    with files.workroom(folder) as room:
+        contents = archive.unpack(path, room)
+        _prepare(contents, path)
+        (room / "key").write_text(contents.secret_key, encoding="utf-8")
+        _has_something_to_lose(force)
+        if connection.vendor == "postgresql":
+            _upgrade_postgresql()
+        connection.close()
+        with locks.newcomers_waiting(folder):
+            restarted = locks.restart_server(folder)
+            locks.wait_for_others(folder, "restore again")
+            _wait_for_other_machines()
+            replaced = _keep_store() if _has_something_to_lose(force) else None
+            _replace_store(contents.database, progress)
+            files.put_in_place(room / "key", folder / datadir.KEY_FILE)
+    overridden = environment.text("AIGENTS_SECRET_KEY") not in ("", contents.secret_key)
+    return Restored(contents.made_at, replaced, restarted, overridden)
+
+
+def check(path: Path) -> str:
+    """Whether it could be restored. Returns when it was made."""
+    with files.workroom(settings.DATA_DIR) as room:
+        contents = archive.unpack(path, room)
+        _prepare(contents, path)
+    return contents.made_at
+
+
+def _prepare(contents: archive.Contents, path: Path) -> None:
+    for_sqlite = connection.vendor == "sqlite"
+    with opened_file(contents.database) as database, acting_on(database):
+        applied, shipped = schema.applied(), schema.shipped()
+        if applied - shipped:
+            raise BadInputError(f"{path} {schema.NEWER} Upgrade the program first.")
+        if applied != shipped:
+            schema.migrate()
+        if for_sqlite and not contents.has_postings:
+            rebuild_postings()
+        free_leases()
+        # Closing would do it too, but says nothing when it fails.
+        with database.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _has_something_to_lose(force: bool) -> bool:
+    try:
+        precious = holds_data() or bool(schema.applied() - schema.shipped())
+    except DatabaseError as error:
+        if not _is_damage(error):
+            raise
+        precious = True
+    if precious and not force:
+        raise BadInputError(
+            "This installation already holds data, and nothing was changed. Add --force to "
+            f"replace it; a backup of it is then kept in {settings.DATA_DIR / 'backups'}."
+        )
+    return precious
+
+
+def _upgrade_postgresql() -> None:
+    if schema.applied() - schema.shipped():
+        raise WorkFailedError(
+            f"The database {schema.NEWER} Point DATABASE_URL at an empty one, and restore there."
+        )
+    upgrade()
+
+
+def _wait_for_other_machines() -> None:
+    def none_connected() -> bool:
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
+                "AND application_name = 'aigents' AND pid <> pg_backend_pid()"
+            )
+            return not cursor.fetchone()[0]
+
+    if connection.vendor == "postgresql" and not locks.soon(none_connected):
+        raise WorkFailedError(
+            "Aigents is connected to this database from elsewhere. Stop it on every machine, "
+            "then restore again."
+        )
+
+
+def _keep_store() -> Path:
+    try:
+        return backups.keep_aside("restore")
+    except DatabaseError as error:
+        if not _is_damage(error):
+            raise
+    connection.close()
+    kept = backups.aside("restore", "-damaged")
+    kept.mkdir()
+    (kept / datadir.KEY_FILE).write_text(settings.SECRET_KEY, encoding="utf-8")
+    for file in _sqlite_files():
+        if file.exists():
+            file.rename(kept / file.name)
+    return kept
+
+
+def _replace_store(database: Path, progress: ShowProgress | None) -> None:
+    if connection.vendor == "postgresql":
+        with one_machine_at_a_time(), opened_file(database) as source:
+            copy_store(source, progress)
+        return
+    connection.close()
+    store, *companions = _sqlite_files()
+    # SQLite would replay the old store's log into the new one.
+    for file in companions:
+        file.unlink(missing_ok=True)
+    files.put_in_place(database, store)
+
+
+def _sqlite_files() -> list[Path]:
+    return [Path(f"{connection.settings_dict['NAME']}{end}") for end in ("", "-wal", "-shm")]
+
+
+def _is_damage(error: DatabaseError) -> bool:
+    fault = fault_of(error)
+    return connection.vendor == "sqlite" and fault is not None and fault.kind == "damaged"

@@ -1,0 +1,1 @@
+"""Django's SQLite backend, fitted to a store that several processes share."""

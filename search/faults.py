@@ -1,0 +1,63 @@
+"""Failures of the storage under us, told apart from faults of our own and put into words."""
+
+import errno
+from typing import Literal, NamedTuple
+
+
+class Fault(NamedTuple):
+    kind: Literal["full", "locked", "damaged", "unwritable"]
+    message: str
+
+
+_SAFE = "What was stored is safe. Make room, and Aigents carries on."
+_FULL = Fault("full", f"The disk is full. {_SAFE}")
+_LIMITED = Fault(
+    "full", f"Writing failed: the disk is full, or a limit on file size is reached. {_SAFE}"
+)
+_LOCKED = Fault(
+    "locked",
+    "The database is locked: another program has been writing to it for too long. "
+    "Close that program, or try again.",
+)
+_DAMAGED = Fault(
+    "damaged", "The database is damaged. Bring back a backup with: aigents restore FILE --force"
+)
+_UNWRITABLE = Fault(
+    "unwritable",
+    "The database cannot be opened for writing. Check that its disk has room, and that this user "
+    "may write to the data folder and the files in it.",
+)
+
+_BY_ERRNO: dict[object, Fault] = {errno.ENOSPC: _FULL, errno.EDQUOT: _FULL, errno.EFBIG: _LIMITED}
+# SQLite's result codes by the start of their names, and PostgreSQL's SQLSTATEs.
+_BY_CODE = {
+    "SQLITE_FULL": _FULL,
+    "SQLITE_IOERR_WRITE": _LIMITED,
+    "SQLITE_IOERR_SHM": _LIMITED,
+    "SQLITE_IOERR_TRUNCATE": _LIMITED,
+    "SQLITE_IOERR_FSYNC": _LIMITED,
+    "SQLITE_BUSY": _LOCKED,
+    "SQLITE_CORRUPT": _DAMAGED,
+    "SQLITE_NOTADB": _DAMAGED,
+    "SQLITE_READONLY": _UNWRITABLE,
+    "SQLITE_CANTOPEN": _UNWRITABLE,
+    "53100": Fault("full", f"The disk of the database server is full. {_SAFE}"),
+    "XX001": _DAMAGED,
+}
+
+
+def fault_of(error: BaseException | None) -> Fault | None:
+    """It may lie behind another error: after a full disk, the rollback can fail too."""
+    seen = set()
+    while error and id(error) not in seen:
+        seen.add(id(error))
+        if isinstance(error, OSError) and error.errno in _BY_ERRNO:
+            return _BY_ERRNO[error.errno]
+        code = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None) or ""
+        # The one kind of "busy" that is ours: a write on a connection that is in mid-read.
+        if code != "SQLITE_BUSY_SNAPSHOT":
+            for start, fault in _BY_CODE.items():
+                if code.startswith(start):
+                    return fault
+        error = error.__cause__ or error.__context__
+    return None
