@@ -10,7 +10,13 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from crawling.crawler.concluding import conclude, limits_reached, pages_failing, sitemaps_failing
+from crawling.crawler.concluding import (
+    conclude,
+    floods_left,
+    limits_reached,
+    pages_failing,
+    sitemaps_failing,
+)
 from crawling.crawler.crawler import Crawler
 from crawling.crawler.parcels import unpack
 from crawling.crawler.preparing import prepare
@@ -131,6 +137,7 @@ def _end(crawler: Crawler, sites: Sequence[Site], *, out_of_time: bool) -> None:
             reached,
             pages_failing(crawl.source),
             sitemaps_failing(crawler),
+            floods_left(crawler),
             crawler.scout.notice,
         )
         schedule.notice = crawl.notice = " ".join(filter(None, notices))

@@ -7,6 +7,7 @@ from django.db.models import Count
 
 from crawling.crawler.crawler import Crawler
 from crawling.crawler.itinerary import Itinerary
+from crawling.crawler.traps import DEAD_RUN, FLOOD
 from crawling.leads.order import generate, ordinary_pages
 from crawling.paths import learning
 from crawling.paths.graph import LinkGraph
@@ -67,10 +68,18 @@ def sitemaps_failing(crawler: Crawler) -> str:
     return f"{what} passed over. {' '.join(errors[:3])}"
 
 
+def floods_left(crawler: Crawler) -> str:
+    return " ".join(
+        f"{DEAD_RUN} links like {shape} in a row led nowhere, so the rest were not followed."
+        for shape in crawler.itinerary.traps.floods()[:3]
+    )
+
+
 def _unread(itinerary: Itinerary) -> Iterator[tuple[str, int]]:
     for url, visit in itinerary.frontier.visits.items():
         pending = visit.state in ("waiting", "flying") and visit.kind == "page"
-        if pending and url not in itinerary.brief.known and not visit.trap:
+        open_flood = visit.trap.startswith(FLOOD) and not itinerary.traps.is_closed(visit.trap)
+        if pending and url not in itinerary.brief.known and (open_flood or not visit.trap):
             yield url, visit.depth
 
 

@@ -137,6 +137,8 @@ class Crawler:
 
     def _take_miss(self, visit: Visit, miss: Miss) -> None:
         self.itinerary.frontier.land(visit, "missing" if miss.gone else "failed")
+        if miss.gone or miss.empty:
+            self.itinerary.traps.followed(visit.trap, dead=True)
         self._failures_in_a_row = self._failures_in_a_row + 1 if miss.sitewide else 0
         is_start = not self.itinerary.notes.reached
         sent_away = (miss.retry_after or 0) > SHORT_WAIT

@@ -14,7 +14,7 @@ from typing import Any
 from crawling.crawler.brief import Brief
 from crawling.crawler.frontier import MOST_ADDRESSES, Frontier, Reason, Visit
 from crawling.crawler.scope import Scope, is_action
-from crawling.crawler.traps import Traps, family_of, family_reached, repeats_itself
+from crawling.crawler.traps import Traps, family_of, family_reached, floods_among, repeats_itself
 from crawling.paths.finder import PathFinder
 from crawling.paths.tracker import PathTracker
 from crawling.translators import worth_fetching
@@ -95,6 +95,8 @@ class Itinerary:
             self.notes.reached = url
             self.scope = Scope.of(self.brief.start, url)
         self.frontier.land(visit, "read")
+        if visit.trap:
+            self.traps.followed(visit.trap, dead=False)
         url = self.scope.locate(url) or url
         if url == visit.url:
             return visit, True
@@ -242,6 +244,9 @@ class Itinerary:
                 onward, reason = step
                 score = scent + self._finder.score(link, document, onward.depth)
                 self.frontier.push(onward, reason, score)
+        for url, flood in floods_among(new).items():
+            if url in met and not met[url].trap:
+                met[url].trap = flood
         if visit.places:
             self._track(visit, links)
 

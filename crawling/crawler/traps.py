@@ -1,4 +1,4 @@
-"""Address spaces without end: calendars, faceted filters, repeating paths and endless paging.
+"""Address spaces without end: calendars, faceted filters, repeating paths, paging, dead links.
 
 Addresses that could be one of these form a family. Once many of its pages in a row bring no new
 word, no new match and no link out, the family is closed: its pages no longer lead to more of
@@ -7,16 +7,21 @@ it. A link from an ordinary page still does, so next month's calendar is read wh
 
 import calendar
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 from urllib.parse import unquote
 from zlib import crc32
 
+from crawling.net.locators import origin_of
 from search.documents import Document
 from search.text.words import words
 
 BARREN_RUN = 36
 MOST_SEGMENTS = 25
+# So many new links of one shape on a page are a family too, which a run of dead ones closes.
+FLOOD_LINKS = 2000
+DEAD_RUN = 500
+FLOOD = "links "
 _REMEMBERED = 5000
 
 _MONTHS = "|".join(name.lower() for name in [*calendar.month_name[1:], *calendar.month_abbr[1:]])
@@ -73,6 +78,19 @@ def family_reached(url: str, from_family: str) -> str:
     return family_of(url) or (from_family if _calendar_at(url) == from_family else "")
 
 
+def floods_among(urls: Collection[str]) -> dict[str, str]:
+    """The family of each address that has thousands of siblings, differing in numbers alone."""
+    if len(urls) < FLOOD_LINKS:
+        return {}
+    shapes = defaultdict(list)
+    for url in urls:
+        origin = origin_of(url)
+        shapes[FLOOD + origin + re.sub(r"\d[\da-f]*", "*", url.removeprefix(origin))].append(url)
+    return {
+        url: name for name, alike in shapes.items() if len(alike) >= FLOOD_LINKS for url in alike
+    }
+
+
 def _is_article(path: str) -> bool:
     return bool(_SLUG.search(path)) and not re.search(r"[ck]alend|agenda|event", path, re.I)
 
@@ -90,7 +108,16 @@ class Traps:
         self._sizes: Counter[str] = Counter()
 
     def is_closed(self, family: str) -> bool:
-        return self._runs.get(family, 0) >= BARREN_RUN
+        return self._runs.get(family, 0) >= (DEAD_RUN if family.startswith(FLOOD) else BARREN_RUN)
+
+    def followed(self, family: str, *, dead: bool) -> None:
+        if family.startswith(FLOOD) and not self.is_closed(family):
+            self._runs[family] = self._runs.get(family, 0) + 1 if dead else 0
+
+    def floods(self) -> list[str]:
+        """The shapes of the links that are no longer followed."""
+        closed = filter(self.is_closed, self._runs)
+        return [family.removeprefix(FLOOD) for family in closed if family.startswith(FLOOD)]
 
     def observe(
         self, url: str, document: Document, new_links: Iterable[str], matches: Iterable[str]

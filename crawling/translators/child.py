@@ -29,7 +29,10 @@ _START = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import m
 
 
 def read_in_child(kind: str, body: bytes, url: str, content_type: str) -> Document:
-    answer = call_in_child(_read, body, kind, url, content_type)
+    # Honest markup takes time in proportion to its size, so there is no need to wait a minute.
+    fair = limits.HTML_SECONDS + limits.HTML_SECONDS_PER_MB * len(body) // limits.MB
+    effort = fair if kind == "html" else None
+    answer = call_in_child(_read, body, kind, url, content_type, effort=effort)
     for name, row in _ROWS.items():
         answer[name] = tuple(row(*values) for values in answer[name])
     return Document(**answer)
@@ -40,11 +43,17 @@ def _read(body: bytes, kind: str, url: str, content_type: str) -> dict[str, Any]
     return {each.name: getattr(document, each.name) for each in fields(document)}
 
 
-def call_in_child(function: Callable[..., Any], body: bytes, *arguments: object) -> Any:
-    """`function(body, *arguments)`, which takes and gives JSON's types, and not a bare string."""
+def call_in_child(
+    function: Callable[..., Any], body: bytes, *arguments: object, effort: int | None = None
+) -> Any:
+    """`function(body, *arguments)`, which takes and gives JSON's types, and not a bare string.
+
+    `effort` caps its seconds of processor time.
+    """
     seconds, memory = limits.CHILD_SECONDS, limits.CHILD_MEMORY
+    effort = min(effort or seconds, seconds)
     name = f"{function.__module__}:{function.__name__}"
-    request = json.dumps([name, arguments, seconds, memory]).encode()
+    request = json.dumps([name, arguments, effort, memory]).encode()
     with (
         TemporaryDirectory() as scratch,
         subprocess.Popen(
@@ -64,6 +73,8 @@ def call_in_child(function: Callable[..., Any], body: bytes, *arguments: object)
             if child.returncode is None:
                 # The group, because Ghostscript may be running in it.
                 os.killpg(child.pid, signal.SIGKILL)
+    if child.returncode == -signal.SIGXCPU:
+        raise UnreadableError(f"it takes longer than {effort} seconds to read")
     if child.returncode != 0:
         raise UnreadableError(f"it is broken, or {_too_large(memory)}")
     answer = json.loads(output)
@@ -74,16 +85,17 @@ def call_in_child(function: Callable[..., Any], body: bytes, *arguments: object)
 
 def main() -> None:
     name, arguments, seconds, memory = json.loads(sys.stdin.buffer.readline())
-    # The cap on processor time ends a child whose parent was killed.
+    # The cap on processor time also ends a child whose parent was killed. Its soft limit sends
+    # a signal that tells the cause, so the hard one lies a second later.
     caps = {
         resource.RLIMIT_AS: memory,
-        resource.RLIMIT_CPU: seconds + 1,
+        resource.RLIMIT_CPU: seconds,
         resource.RLIMIT_FSIZE: memory,
         resource.RLIMIT_CORE: 0,
     }
     for which, cap in caps.items():
         with suppress(ValueError):  # a lower cap is in force, or the system has no such cap
-            resource.setrlimit(which, (cap, cap))
+            resource.setrlimit(which, (cap, cap + (which == resource.RLIMIT_CPU)))
     try:
         answer = json.dumps(resolve_name(name)(sys.stdin.buffer.read(), *arguments))
         if len(answer) > limits.RESULT_BYTES:

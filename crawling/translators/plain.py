@@ -1,12 +1,14 @@
 """Plain text: a blank line ends a block, and a single line end is a space."""
 
 import re
+from collections.abc import Iterator
 
 from crawling.net.locators import normalise
 from crawling.translators import limits
 from crawling.translators.cleaning import BLANK_LINE, clean, label
 from search.documents import Block, Document, Link
 
+_ENDS = (".\n", ". ", "。", "\n", " ")
 _ADDRESS = re.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?')\]}]""")
 
 
@@ -18,7 +20,19 @@ def read(text: str, url: str) -> Document:
 
 def paragraphs(text: str) -> list[str]:
     text = text.replace("\f", "\n\n").replace("\u2029", "\n\n")
-    return [cleaned for part in BLANK_LINE.split(text) if (cleaned := clean(part))]
+    parts = (piece for part in BLANK_LINE.split(text) for piece in _pieces(part))
+    return [cleaned for part in parts if (cleaned := clean(part))]
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """A log or a table has no blank line. It is cut where a sentence, line or word ends."""
+    start, size = 0, limits.PLAIN_BLOCK_CHARS
+    while len(text) - start > size:
+        found = (text.rfind(end, start + size // 2, start + size) for end in _ENDS)
+        cut = next((at + 1 for at in found if at >= 0), start + size)
+        yield text[start:cut]
+        start = cut
+    yield text[start:]
 
 
 def written_links(blocks: list[Block]) -> tuple[Link, ...]:

@@ -79,6 +79,9 @@ def read_here(kind: str, body: bytes, url: str, content_type: str) -> Document:
         raise UnreadableError(f"its {kind} parser failed ({type(error).__name__})") from error
     if len(document.blocks) > limits.BLOCKS:
         raise UnreadableError(f"it has more than {limits.BLOCKS:,} paragraphs")
+    may_be_long = not syntax or len(body) > limits.BLOCK_CHARS
+    if may_be_long and any(len(block.text) > limits.BLOCK_CHARS for block in document.blocks):
+        raise UnreadableError(f"it has a paragraph of more than {limits.BLOCK_CHARS:,} characters")
     return document
 
 

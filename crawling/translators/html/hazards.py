@@ -1,47 +1,82 @@
 """Markup on which the HTML standard's tree building takes quadratic time or memory."""
 
 import re
+from collections import Counter
 
 from crawling.translators import limits
 from crawling.translators.errors import UnreadableError
 
-_HARMLESS_TAGS = 2_000
 _MANY_TAGS = 25_000
-_MANY_COPIES = 2_000_000
-_FORMATTING = re.compile(
-    rb"""<(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)[\s/]
-         (?:[^>"']++|"[^"]*+"?|'[^']*+'?)*+""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_NESTING = re.compile(
-    r"<(/?)(?:div|section|article|blockquote|center|ul|ol|dl|table|span|nav|aside)[\s>]", re.I
-)
+# Tags times bytes, below which even the worst markup takes about 400 MB for a second.
+_HARMLESS = 25_000_000
+_HARMLESS_BYTES = 128 * 1024
+# What the parser allocates, about, and how much of it may be copies.
+_ELEMENT_BYTES = 200
+_ATTRIBUTE_BYTES = 150
+_MANY_COPIED_BYTES = 400 * limits.MB
+
+# Compiled on first use: an ordinary page needs none of them.
+_FORMATTING = rb"""(?ix) <(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)[\s/]
+                         (?:[^>"']++|"[^"]*+"?|'[^']*+'?)*+"""
+_ATTRIBUTE = rb"""[^\s/=]++(?:=(?:"[^"]*+"|'[^']*+'))?"""
+# Gives the letter that follows a tag's 4,000th word. Most tags take the first, quick branch.
+_CROWDED_TAG = rb"""(?x) <[a-zA-Z] (?: (?:[^>"']{0,200}+"[^"]*+"){0,20}+[^>"']{0,200}+>
+    | (?:[\s/]*+(?:"[^"]*+"?|'[^']*+'?|[^\s/>"']++)){0,4000}+[\s/]*+([^>]?) )"""
+# Elements that must be closed, and at whose start the parser searches all open ones.
+_NESTING = r"""(?ix) <(/?)( div | section | article | blockquote | center | ul | ol | dl | table
+    | span | nav | aside | main | header | footer | fieldset | details | summary | figure
+    | figcaption | address | dialog | dir | menu | hgroup | search | pre | listing )[\s/>]"""
 
 
 def is_risky(body: bytes) -> bool:
     """Could it take more than a few seconds, or a few hundred megabytes?
 
     Each tag may search all open elements, and may copy each distinct open formatting element.
+    Each attribute is compared with the others of its tag.
     """
     tags = body.count(b"<")
-    if tags <= _HARMLESS_TAGS:
-        return False
     if tags > _MANY_TAGS:
         return True
-    formats = set(_FORMATTING.findall(body.replace(b"\0", b"")))  # UTF-16 too
-    return tags * len(formats) > _MANY_COPIES
+    if len(body) <= _HARMLESS_BYTES and tags * len(body) <= _HARMLESS:
+        return False
+    body = body.replace(b"\0", b"")  # UTF-16 too
+    if len(body) > _HARMLESS_BYTES and any(re.findall(_CROWDED_TAG, body)):
+        return True
+    return tags * _copy_size(set(re.findall(_FORMATTING, body))) > _MANY_COPIED_BYTES
+
+
+def _copy_size(formats: set[bytes]) -> int:
+    """If all were left open. A link closes the one before it, so only the longest counts."""
+    links = {tag for tag in formats if tag[1] in b"aA"}
+    kept = [*formats - links, max(links, key=len, default=b"")]
+    attributes = len(re.findall(_ATTRIBUTE, b" ".join(kept))) - len(kept)
+    return sum(map(len, kept)) + len(kept) * _ELEMENT_BYTES + attributes * _ATTRIBUTE_BYTES
 
 
 def refuse_excess(markup: str) -> None:
     """Name the plain cases at once; the child process's caps stop the others."""
-    if len(markup) < 5 * limits.NESTING:
+    if len(markup) < 4 * limits.NESTING:
         return
     tags = markup.count("<")
     if tags > limits.TAGS:
         raise UnreadableError(f"it has more than {limits.TAGS:,} tags")
-    if tags > limits.NESTING:
-        depth = 0
-        for closing in _NESTING.findall(markup):
-            depth = max(depth - 1, 0) if closing else depth + 1
-            if depth > limits.NESTING:
-                raise UnreadableError(f"its elements are nested more than {limits.NESTING:,} deep")
+    if tags > limits.NESTING and _depth(markup) > limits.NESTING:
+        raise UnreadableError(f"its elements are nested more than {limits.NESTING:,} deep")
+
+
+def _depth(markup: str) -> int:
+    """An end tag closes whatever was left open inside its element, and nothing if it is stray."""
+    stack: list[str] = []
+    open_now: Counter[str] = Counter()
+    for closing, written in re.findall(_NESTING, markup):
+        name = written.lower()
+        if not closing:
+            stack.append(name)
+            open_now[name] += 1
+            if len(stack) > limits.NESTING:
+                break
+        elif open_now[name]:
+            while (closed := stack.pop()) != name:
+                open_now[closed] -= 1
+            open_now[name] -= 1
+    return len(stack)

@@ -3,34 +3,19 @@
 import asyncio
 import gzip
 import socket
-import ssl
 import threading
 import time
 import tracemalloc
-from datetime import UTC, datetime
 
+import brotli
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from crawling.net import watchdog
 from crawling.net.fetcher import Fetcher, fetch_now
 from crawling.net.messages import Request
 from tests.support.fetching import failure_of
+from tests.support.hostile import OK, raw
 from tests.support.website import Reply
-
-OK = b"HTTP/1.1 200 OK\r\n"
-
-
-def raw(start, repeated=b"", pause=0):
-    def page(_, handler):
-        handler.wfile.write(start)
-        while repeated:
-            handler.wfile.write(repeated)
-            time.sleep(pause)
-
-    return page
 
 
 @pytest.fixture
@@ -115,19 +100,20 @@ def test_a_dead_host_is_the_cause_and_not_robots_txt():
     assert str(error).startswith(f"Cannot reach {origin}: connection refused")
 
 
-def test_a_bad_certificate_is_named(website, tmp_path):
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name.from_rfc4514_string("CN=test")
-    start, end = datetime(2020, 1, 1, tzinfo=UTC), datetime(2099, 1, 1, tzinfo=UTC)
-    certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, start, end)
-    pem = serialization.Encoding.PEM
-    (tmp_path / "pem").write_bytes(
-        certificate.sign(key, hashes.SHA256()).public_bytes(pem)
-        + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tmp_path / "pem")
-    website._server.socket = context.wrap_socket(website._server.socket, server_side=True)
-    error = failure_of(website.url().replace("http", "https"))
-    assert error.kind == "tls"
-    assert "certificate is not valid (self" in str(error)
+def test_what_we_accept_does_not_depend_on_the_packages_installed(website):
+    website["/"] = Reply(brotli.compress(b"hello"), headers={"Content-Encoding": "br"})
+    assert fetch_now(Request(website.url())).body == b"hello"
+    assert website.hits[-1].headers["Accept-Encoding"] == "gzip, deflate, br"
+
+
+def test_a_repeated_robots_header_is_read_whole_among_many_others(website):
+    tags = b"X-Robots-Tag: noindex\r\nX-Robots-Tag: nofollow\r\n"
+    website["/"] = raw(OK + b"Link: </a>\r\n" * 200 + tags + b"\r\nhello")
+    assert fetch_now(Request(website.url())).headers["x-robots-tag"] == "noindex, nofollow"
+
+
+def test_a_large_body_that_finds_no_room_on_disk_says_so(website, monkeypatch, tmp_path):
+    website["/"] = Reply(bytes(2**21))
+    assert fetch_now(Request(website.url())).body == bytes(2**21)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    assert "cannot be kept in the temporary folder" in str(failure_of(website.url()))

@@ -72,8 +72,9 @@ def test_a_heavy_file_is_read_from_inside_celerys_process_pool():
 @pytest.mark.parametrize(
     ("unit", "count", "cause"),
     [
-        (b"<div>", 100_000, "nested more than 5,000 deep"),
-        (b"<a href=x>y</a>", 1_000_000, "more than 1,000,000 tags"),
+        (b"<div></ul>", 6_000, "nested more than 5,000 deep"),
+        (b"<p><fieldset>", 6_000, "nested more than 5,000 deep"),
+        (b"<b>" + b"a" * 2_000_001, 1, "a paragraph of more than 2,000,000 characters"),
         (b"a", 50 * limits.MB, "larger than 32 MB"),
         (b'{"a":', 40_000, "nested too deeply"),
     ],
@@ -94,6 +95,35 @@ def test_markup_that_multiplies_itself_meets_the_memory_cap(monkeypatch):
     body = b"<p>" + b"".join(b"<b id=%d>" % n for n in range(4000)) + b"<p>x" * 4000
     with pytest.raises(TranslationError, match="200 MB of memory"):
         translate(body, URL)
+
+
+def attributes(count):
+    return " ".join(f"a{number}" for number in range(count))
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        lambda: f"<p title='>' {attributes(30_000)}>",
+        lambda: f"<p><b {attributes(3000)}>" + "<p>x" * 1900,
+        lambda: f"<p><a href='/{'x' * 500_000}'>" + "<p>x" * 1900,
+    ],
+)
+def test_markup_with_few_tags_that_is_costly_all_the_same_goes_to_a_child(markup):
+    assert is_heavy(markup().encode(), URL, "text/html")
+
+
+def test_markup_that_takes_far_too_long_for_its_size_is_stopped(monkeypatch):
+    monkeypatch.setattr(limits, "HTML_SECONDS", 1)
+    monkeypatch.setattr(limits, "HTML_SECONDS_PER_MB", 0)
+    with pytest.raises(TranslationError, match="longer than 1 seconds"):
+        translate(f"<p {attributes(500_000)}>".encode(), URL)
+
+
+def test_text_without_blank_lines_is_cut_at_the_ends_of_sentences(monkeypatch):
+    monkeypatch.setattr(limits, "PLAIN_BLOCK_CHARS", 30)
+    blocks = translate(b"Rye costs $3 a\nloaf. Tea costs $2 a cup.", URL).blocks
+    assert [block.text for block in blocks] == ["Rye costs $3 a loaf.", "Tea costs $2 a cup."]
 
 
 OPENINGS = [b"", b"<html><title>", b"<html>", b"# ", b'{"title":"', b"<rss><channel><item><title>"]
