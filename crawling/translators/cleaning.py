@@ -10,6 +10,9 @@ BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 
 
 def clean(text: str) -> str:
+    text = text.strip()
+    if "  " not in text and text.isprintable():
+        return text
     text = " ".join(text.split())
     if text.isprintable():
         return text

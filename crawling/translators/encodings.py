@@ -95,6 +95,10 @@ def _charset_of(content_type: str) -> str:
 
 def _from_meta(body: bytes) -> str:
     """The HTML standard's prescan, and past its end what the parser would meet."""
+    return _first_declared(body[:PRESCAN_BYTES]) or _first_declared(body)
+
+
+def _first_declared(body: bytes) -> str:
     source = body.lower().decode("latin-1")
     last = source.rfind("charset")
     position = 0

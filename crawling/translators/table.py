@@ -1,7 +1,8 @@
 """The table of translators, keyed by sniffed type."""
 
 from codecs import BOM_UTF8
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import NamedTuple
 
@@ -46,8 +47,22 @@ _SKIPPED_ENDINGS = frozenset(_NOT_DOCUMENTS.split())
 
 def translate(body: bytes, url: str, content_type: str = "") -> Document:
     """`url` is the base of the document's links, and its name in a TranslationError."""
-    try:
+    with _naming(url):
         return read_as(sniff(body, url, content_type), body, url, content_type)
+
+
+def translate_light(body: bytes, url: str, content_type: str = "") -> Document | None:
+    """As `translate`, but None where that would start a child process."""
+    with _naming(url):
+        kind = sniff(body, url, content_type)
+        heavy = _translator(kind, body).is_heavy(body)
+        return None if heavy else read_here(kind, body, url, content_type)
+
+
+@contextmanager
+def _naming(url: str) -> Iterator[None]:
+    try:
+        yield
     except UnreadableError as error:
         raise TranslationError(url, str(error)) from error
     except MemoryError as error:

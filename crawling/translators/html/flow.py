@@ -39,14 +39,15 @@ class Flow:
         source = "".join(self.pieces)
         self.pieces.clear()
         for part in BLANK_LINE.split(source) if self.kind == "code" else (source,):
-            if not (text := clean(part)):
+            if not (part and (text := clean(part))):
                 continue
             if self._joining:
                 self._joining = False
                 term = self.blocks[-1]
                 self.blocks[-1] = Block(f"{term.text} {text}", term.kind, term.chrome)
             else:
-                self.blocks.append(Block(text, self.kind, self.chrome))
+                # Twice as quick as calling Block.
+                self.blocks.append(tuple.__new__(Block, (text, self.kind, self.chrome, "")))
                 self.positions.append(self.position)
         self.position += 1
 

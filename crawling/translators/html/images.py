@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from selectolax.lexbor import LexborNode
+
 from crawling.net.locators import normalise
 from crawling.translators import limits
 from crawling.translators.html.roles import Attributes
-from crawling.translators.html.walk import Spot, Walk
+from crawling.translators.html.walk import Walk
 from search.documents import Image
 
 _SMALLEST = 48
@@ -28,11 +30,11 @@ _CANDIDATE = re.compile(r"([^\s,]\S*?)(?:,(?:\s|$)|\s+(?:(\d{1,6})w)?[^,]*|$)")
 
 
 def body_images(walk: Walk, base: str) -> Iterator[Image]:
-    for spot in walk.images[: limits.IMAGES]:
-        if _DECORATION_CLASS.search(spot.attributes.get("class") or ""):
+    for node, attributes, position, _ in walk.images[: limits.IMAGES]:
+        if _DECORATION_CLASS.search(attributes.get("class") or ""):
             continue
-        if not _is_tiny(spot.attributes) and (url := _source(spot, base)):
-            yield Image(url, walk.flow.block_at(spot.position))
+        if not _is_tiny(attributes) and (url := _source(node, attributes, base)):
+            yield Image(url, walk.flow.block_at(position))
 
 
 def _is_tiny(attributes: Attributes) -> bool:
@@ -40,9 +42,9 @@ def _is_tiny(attributes: Attributes) -> bool:
     return any(size and int(size[1]) < _SMALLEST for size in sizes)
 
 
-def _source(spot: Spot, base: str) -> str:
-    offers = [spot.attributes]
-    if (parent := spot.node.parent) and parent.tag == "picture":
+def _source(node: LexborNode, own: Attributes, base: str) -> str:
+    offers = [own]
+    if (parent := node.parent) and parent.tag == "picture":
         offers += [source.attributes for source in islice(parent.iter(), 5)]
     for attributes in offers:
         for name in _SOURCES:

@@ -10,7 +10,7 @@ from crawling.net.locators import normalise
 from crawling.translators import limits
 from crawling.translators.cleaning import label
 from crawling.translators.html.roles import Attributes
-from crawling.translators.html.walk import Spot, Walk
+from crawling.translators.html.walk import Walk
 from search.documents import Link
 
 _ARROWS = "»›→>⟩❯▶"
@@ -26,8 +26,7 @@ _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", 
 
 def body_links(walk: Walk, base: str) -> Iterator[Link]:
     resolved: dict[str, str | None] = {}
-    for spot in walk.links[: limits.LINKS]:
-        attributes = spot.attributes
+    for node, attributes, position, shown in walk.links[: limits.LINKS]:
         is_frame = "href" not in attributes
         written = attributes.get("src" if is_frame else "href") or ""
         if not written or (written[0] == "#" and written[1:2] not in ("!", "/")):
@@ -35,9 +34,9 @@ def body_links(walk: Walk, base: str) -> Iterator[Link]:
         if written not in resolved:
             resolved[written] = normalise(written, base)
         if url := resolved[written]:
-            text = label(spot.text) or _unwritten_text(spot)
+            text = label(shown) or _unwritten_text(node, attributes)
             rel = "frame" if is_frame else _rel(attributes, text)
-            yield Link(url, text, walk.flow.block_at(spot.position), rel)
+            yield Link(url, text, walk.flow.block_at(position), rel)
 
 
 def head_links(nodes: Iterable[LexborNode], base: str) -> Iterator[Link]:
@@ -83,7 +82,7 @@ def says_next(text: str) -> bool:
     return bool(_NEXT.fullmatch(words)) if words else text[0] in _ARROWS
 
 
-def _unwritten_text(spot: Spot) -> str:
-    image = spot.node.css_first("img[alt], area[alt]")
+def _unwritten_text(node: LexborNode, attributes: Attributes) -> str:
+    image = node.css_first("img[alt], area[alt]")
     alt = image.attributes["alt"] if image else ""
-    return label(alt or spot.attributes.get("title") or spot.attributes.get("aria-label") or "")
+    return label(alt or attributes.get("title") or attributes.get("aria-label") or "")

@@ -69,11 +69,11 @@ _HIDING = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*(?:hidde
 
 
 def role_of(attributes: Attributes) -> Role:
-    if len(attributes) == 1 and "class" in attributes:
-        return _named_role(attributes["class"])
     if not _TELLING.isdisjoint(attributes) and (role := _stated_role(attributes)):
         return role
-    return _named_role(attributes.get("class")) or _named_role(attributes.get("id"))
+    if "class" in attributes and (role := _class_role(attributes["class"])):
+        return role
+    return _named_role(attributes["id"]) if "id" in attributes else ""
 
 
 def _stated_role(attributes: Attributes) -> Role:
@@ -87,7 +87,6 @@ def _stated_role(attributes: Attributes) -> Role:
     return _ARIA_ROLES.get((attributes.get("role") or "").lower(), "")
 
 
-@lru_cache(maxsize=2048)
 def _named_role(names: str | None) -> Role:
     for name in (names or "").lower().replace("-", "").replace("_", "").split():
         if name in _NAMES:
@@ -95,3 +94,7 @@ def _named_role(names: str | None) -> Role:
         if name.startswith(_ADVERT_PREFIXES):
             return "advert"
     return ""
+
+
+# Classes repeat, where ids would only push them out.
+_class_role = lru_cache(maxsize=2048)(_named_role)

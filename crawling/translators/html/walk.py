@@ -1,7 +1,6 @@
 """One pass over a parsed page, which yields its text and where its links and images stand."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -30,18 +29,12 @@ _LABEL_PIECES = 100
 _MOST_ADVERTS = 3
 
 
-class Spot(NamedTuple):
-    """A link or an image, at a position of the Flow."""
+# A link or an image: its element and attributes, its position in the Flow, and its text.
+Spot = tuple[LexborNode, Attributes, int, str]
 
-    node: LexborNode
-    attributes: Attributes
-    position: int
-    text: str = ""
-
-
-# What `_leave` needs: the tag and its attributes; the position, piece and block at which the
-# element starts; and the kind, chrome and article state outside it.
-_Opened = tuple[str, Attributes, int, int, int, BlockKind, bool, bool]
+# What `_leave` needs: the element, its tag and its attributes; the position, piece and block at
+# which it starts; and the kind, chrome and article state outside it.
+_Opened = tuple[LexborNode, str, Attributes, int, int, int, BlockKind, bool, bool]
 
 
 class Walk:
@@ -55,36 +48,40 @@ class Walk:
         self.flow.cut()
 
     def _run(self, root: LexborNode) -> None:
-        pieces, cut = self.flow.pieces, self.flow.cut
-        parents: list[tuple[LexborNode, _Opened | int]] = []
+        """The hottest loop of a crawl."""
+        pieces, cut, class_of = self.flow.pieces, self.flow.cut, _CLASSES.get
+        # For each open element that has more to do: its next sibling, and how to leave it.
+        pending: list[tuple[LexborNode | None, _Opened | int]] = []
         opened: _Opened | int | None
         node = root.first_child
         while True:
             if node is None:
-                if not parents:
+                if not pending:
                     return
-                node, opened = parents.pop()
-                if not isinstance(opened, int):
-                    self._leave(node, opened)
-                elif opened == _PLAIN_BLOCK and pieces:
+                node, opened = pending.pop()
+                if isinstance(opened, tuple):
+                    self._leave(opened)
+                elif opened and pieces:
                     cut()
             elif (text := node.text_content) is not None:
                 if pieces or not text.isspace():
                     pieces.append(text)
+                node = node.next
             else:
                 tag = node.tag or "-comment"
                 attributes = node.attributes
                 role = role_of(attributes) if attributes else ""
-                opened = _CLASSES.get(tag, _INLINE)
+                opened, following = class_of(tag, _INLINE), node.next
                 if role or opened == _NOTABLE:
                     opened = self._enter(node, tag, attributes, role)
-                elif opened == _PLAIN_BLOCK and pieces:
+                elif opened and pieces:
                     cut()
-                if opened is not None:
-                    parents.append((node, opened))
-                    node = node.first_child
+                if opened is None:
+                    node = following
                     continue
-            node = node.next
+                if opened or following is not None:
+                    pending.append((following, opened))
+                node = node.first_child
 
     def _enter(
         self, node: LexborNode, tag: str, attributes: Attributes, role: Role
@@ -108,12 +105,12 @@ class Walk:
         elif tag == "br":
             flow.break_line()
         elif tag == "img" and not chrome:
-            self.images.append(Spot(node, attributes, flow.position))
+            self.images.append((node, attributes, flow.position, ""))
             flow.pieces.append("")
         elif tag == "button":
             flow.pieces.append(" ")
         piece, block = len(flow.pieces), len(flow.blocks)
-        return tag, attributes, flow.position, piece, block, kind, chrome, in_article
+        return node, tag, attributes, flow.position, piece, block, kind, chrome, in_article
 
     @cached_property
     def _has_small_ads(self) -> bool:
@@ -143,9 +140,9 @@ class Walk:
         elif tag == "section":
             self._in_article = True
 
-    def _leave(self, node: LexborNode, opened: _Opened) -> None:
+    def _leave(self, opened: _Opened) -> None:
         flow = self.flow
-        tag, attributes, position, piece, block, kind, chrome, in_article = opened
+        node, tag, attributes, position, piece, block, kind, chrome, in_article = opened
         if tag in BLOCKS or "-" in tag:
             if flow.pieces:
                 flow.cut()
@@ -165,7 +162,7 @@ class Walk:
                 # Text before the link has become a block of its own.
                 own = block < len(flow.blocks) and piece and flow.positions[block] == position
                 position, text = flow.text_from(block + bool(own))
-            self.links.append(Spot(node, attributes, position, text))
+            self.links.append((node, attributes, position, text))
             flow.pieces.append("")
         elif tag == "button":
             flow.pieces.append(" ")
@@ -175,7 +172,7 @@ class Walk:
         position = self.flow.position - (not self.flow.pieces)
         if tag in ("frame", "iframe"):
             if role != "hidden":
-                self.links.append(Spot(node, attributes, position))
+                self.links.append((node, attributes, position, ""))
         elif tag in ("noscript", "noframes"):
             if "href" in (markup := node.text()):
                 self._hidden_links(LexborHTMLParser(markup).css("a[href]"), position)
@@ -183,4 +180,4 @@ class Walk:
             self._hidden_links(node.css("a[href]"), position)
 
     def _hidden_links(self, nodes: list[LexborNode], position: int) -> None:
-        self.links += [Spot(node, node.attributes, position, node.text()) for node in nodes]
+        self.links += [(node, node.attributes, position, node.text()) for node in nodes]
