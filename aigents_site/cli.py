@@ -1,6 +1,7 @@
 """The `aigents` command. Only the chosen subcommand is imported, so that each starts fast."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -49,6 +50,7 @@ COMMANDS = {
     "worker": Command("worker", "run a worker alone"),
     "scheduler": Command("scheduler", "run the scheduler alone"),
 }
+_LASTING = ("serve", "web", "worker", "scheduler", "mcp")
 
 
 class Parser(argparse.ArgumentParser):
@@ -83,6 +85,7 @@ def main() -> NoReturn:
         unknown = f"{type(error).__name__}: {error} (set AIGENTS_TRACEBACK=1 to see where)"
         warn(fault.message if (fault := fault_of(error)) else unknown)
         status = 1
+    gc.freeze()  # or Python searches all of Django for garbage before it exits
     sys.exit(status)
 
 
@@ -102,6 +105,9 @@ def _dispatch(argv: list[str]) -> int:
     if name not in COMMANDS:
         return _run_django_command(name, rest)
     command = COMMANDS[name]
+    if name not in _LASTING:
+        # At Python's 700, a tenth of the time goes into searching what was just imported or read.
+        gc.set_threshold(30_000)
     module = import_module(f"aigents_site.commands.{command.module}")
     parser = Parser(prog=f"aigents {name}", description=command.summary)
     module.configure(parser)

@@ -4,9 +4,11 @@ A repeat crawl needs the links of an unchanged page and search needs only its te
 """
 
 import json
-import zlib
 from collections.abc import Sequence
 from typing import Any
+
+import orjson
+from isal import isal_zlib
 
 from search.documents import Block, Document, Entry, Heading, Image, Link
 
@@ -54,9 +56,12 @@ def unpack_document(content: Blob, links: Blob = b"") -> Document:
 
 
 def _pack(value: object) -> bytes:
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), check_circular=False)
-    return zlib.compress(text.encode(errors="replace"), 1)
+    try:
+        data = orjson.dumps(value, default=tuple)
+    except orjson.JSONEncodeError:  # a lone surrogate
+        data = json.dumps(value, ensure_ascii=False).encode(errors="replace")
+    return isal_zlib.compress(data, 2)
 
 
 def _unpack(blob: Blob) -> Any:
-    return json.loads(zlib.decompress(blob))
+    return orjson.loads(isal_zlib.decompress(blob))

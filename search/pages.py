@@ -4,18 +4,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from search.abridging import refill
 from search.documents import Document
 from search.hashing import hash_bytes
+from search.inserting import insert_all
 from search.models import Finding, Page, PageQuerySet, PageVersion, Source, Subscription
 from search.news.additions import really_differs
 from search.news.audience import Audience, Matches
 from search.news.edition import Edition
 from search.news.reporting import report
-from search.packing import pack_content, pack_links
+from search.packing import pack_content, pack_links, unpack_document
 from search.signals import pages_gone, pages_stored
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ class PageStore:
                 created.append(page)
             if is_back or old_hash != page.text_hash:
                 stored.append((page, copy.document))
-        Page.objects.bulk_create(created)
+        insert_all(created, "url")
         if stored:
             pages_stored.send(Page, pages=stored)
         return report(self.audience.readers, editions)
@@ -115,6 +116,16 @@ class PageStore:
             for url, depth in addresses
         ]
         Page.objects.bulk_create(stubs, ignore_conflicts=True)
+
+    def document_at(self, url: str) -> Document:
+        """A repeat crawl asks for each page, and the ORM would take longer than the rest of it."""
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT content, links FROM search_page WHERE source_id = %s AND url = %s",
+                [self.source.pk, url],
+            )
+            row = cursor.fetchone()
+        return unpack_document(*row) if row else Document()
 
     def take_changes(self) -> tuple[list[str], list[str]]:
         """The addresses first stored, and those whose text really changed, since the last call."""

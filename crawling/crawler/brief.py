@@ -47,6 +47,7 @@ class Brief:
     credentials: Credentials | None = None
     render: bool = False
     defers: bool = False  # heavy documents are left for the translate queue
+    sidecar: bool = False  # a second process may share the translating
 
     @cached_property
     def by_age(self) -> list[str]:

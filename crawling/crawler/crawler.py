@@ -67,7 +67,7 @@ class Crawler:
         """Crawl until there is nothing left, which gives True, or until told to pause."""
         refine, look = self._lens.translate if self._lens else None, self.scout.spotter.look
         habits = Habits(self._known, self.brief.render, self._disappoints, look, refine)
-        with Session[Any](self.brief.credentials) as self._session:
+        with Session[Any](self.brief.credentials, sidecar=self.brief.sidecar) as self._session:
             self._reader = PageReader(self._session, habits)
             done = self._work(keep_going)
         if done:
@@ -99,7 +99,7 @@ class Crawler:
             if not (session.busy or self.out_of_pages):
                 session.send(*self.scout.step(self._reader))
             return
-        while not self.out_of_pages and (visit := itinerary.next(session.fetcher.concurrency)):
+        while not self.out_of_pages and (visit := itinerary.next(session.room)):
             if visit.kind == "sitemap":
                 session.send(visit, self._sitemaps.read(session.fetcher, visit.url))
             else:

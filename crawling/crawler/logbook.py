@@ -10,7 +10,6 @@ from crawling.leads.models import Parcel
 from search.documents import Document
 from search.models import Page
 from search.news.audience import Matches
-from search.packing import unpack_document
 from search.pages import PageCopy, PageStore
 
 _BATCH = 100
@@ -47,8 +46,7 @@ class Logbook:
     def document_at(self, url: str) -> Document:
         if copy := self._copies.get(url):
             return copy.document
-        row = self._pages.filter(url=url).values_list("content", "links").first()
-        return unpack_document(*row) if row else Document()
+        return self.store.document_at(url)
 
     def changed(
         self,

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+from django.conf import settings
+
 from crawling.crawler.brief import Brief, Known
 from crawling.crawler.crawler import Crawler
 from crawling.crawler.scope import Scope
+from crawling.crawler.sidecar import has_spare_core
 from crawling.leads.access import credentials_for, renders
 from crawling.leads.order import leads_to_follow, ordinary_pages
 from crawling.leases import Lease
@@ -68,6 +71,8 @@ def _brief(
         render=renders(source),
         # A quick crawl must see each match to know that it can stop.
         defers=in_worker and not quick,
+        # Workers fill the cores by themselves, and a polite crawl mostly waits.
+        sidecar=not (in_worker or quick or settings.HOST_DELAY) and has_spare_core(),
     )
 
 

@@ -10,7 +10,7 @@ from crawling.crawler.brief import Known
 from crawling.crawler.session import Session
 from crawling.net.chromium import RenderingUnavailableError
 from crawling.net.messages import Credentials, FetchError, Request, Response
-from crawling.translators import TranslationError, is_heavy, translate
+from crawling.translators import TranslationError, is_heavy, translate, translate_light
 from crawling.translators.noindex import says_noindex
 from crawling.translators.walls import EMPTY_SHELL, wall
 from search.documents import Document
@@ -59,7 +59,7 @@ class PageReader:
     def __init__(self, session: Session[Any], habits: Habits) -> None:
         self.fetcher = session.fetcher
         self._habits = habits
-        self._easel = session.easel
+        self._easel, self._sidecar = session.easel, session.sidecar
 
     async def read(
         self, url: str, may_redirect: Callable[[str], bool] | None, *, defer: bool = False
@@ -79,7 +79,7 @@ class PageReader:
         habits = self._habits
         if habits.render and "html" in response.content_type.lower():
             response, page = await self._drawn(response)
-        elif isinstance(page := await _translated(response), Miss):
+        elif isinstance(page := await self._translated(response), Miss):
             if page.shell:
                 response, page = await self._drawn(response)
         elif self._is_unfinished(response, page):
@@ -118,6 +118,17 @@ class PageReader:
             else Reading(response.url, page, 0, "", "")
         )
 
+    async def _translated(self, response: Response) -> Document | Miss:
+        try:
+            document = await self._sidecar.translate(response) or translate_light(
+                response.body, response.url, response.content_type
+            )
+        except TranslationError as error:
+            return Miss(str(error))
+        if document is None:
+            return await asyncio.wrap_future(TRANSLATING.submit(read_document, response))
+        return _unless_a_wall(document, response)
+
     def _is_unfinished(self, response: Response, page: Document) -> bool:
         stored = self._readable(response.url)
         was_drawn = stored is not None and stored.body_hash in (0, RESTATED)
@@ -134,7 +145,7 @@ class PageReader:
             return response, replace(_miss(error, was_good=True), gone=False)
         except RenderingUnavailableError as error:
             return response, Miss(str(error), sitewide=True)
-        page = await _translated(drawn)
+        page = await self._translated(drawn)
         if isinstance(page, Miss) and page.shell:
             page = Miss(f"{response.url}: The page stayed empty even after its scripts had run.")
         return drawn, page
@@ -156,6 +167,10 @@ def read_document(response: Response) -> Document | Miss:
         document = translate(response.body, response.url, response.content_type)
     except TranslationError as error:
         return Miss(str(error))
+    return _unless_a_wall(document, response)
+
+
+def _unless_a_wall(document: Document, response: Response) -> Document | Miss:
     if why := wall(document, response.body):
         empty = not document.blocks or "not exist" in why
         return Miss(f"{response.url}: {why}", empty=empty, shell=why == EMPTY_SHELL)
@@ -168,12 +183,6 @@ def fetch_page(url: str, credentials: Credentials | None = None, render: bool = 
         fetched = session.wait_for(session.fetcher.fetch(Request(url)))
         reader = PageReader(session, Habits(render=render))
         return session.wait_for(reader.read_whole(fetched))[0]
-
-
-async def _translated(response: Response) -> Document | Miss:
-    if is_heavy(response.body, response.url, response.content_type):
-        return await asyncio.wrap_future(TRANSLATING.submit(read_document, response))
-    return read_document(response)
 
 
 def _miss(error: FetchError, *, was_good: bool) -> Miss:

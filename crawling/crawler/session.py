@@ -10,6 +10,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from crawling.crawler.drawing import Easel
 from crawling.crawler.frontier import Visit
+from crawling.crawler.sidecar import Sidecar
 from crawling.net.fetcher import Fetcher
 from crawling.net.messages import Credentials
 
@@ -18,9 +19,10 @@ Other = TypeVar("Other")
 
 
 class Session(Generic[Result]):
-    def __init__(self, credentials: Credentials | None = None) -> None:
+    def __init__(self, credentials: Credentials | None = None, *, sidecar: bool = False) -> None:
         self.fetcher = Fetcher(credentials)
         self.easel = Easel(self.fetcher)
+        self.sidecar = Sidecar(wanted=sidecar)
         self._runner = asyncio.Runner()
         self._flying: dict[asyncio.Task[Result], Visit] = {}
 
@@ -35,6 +37,7 @@ class Session(Generic[Result]):
                 task.cancel()
             if self._flying:
                 self.wait_for(asyncio.wait(self._flying))
+            self.wait_for(self.sidecar.close())
             self.wait_for(self.easel.close())
             self.wait_for(self.fetcher.__aexit__())
         finally:
@@ -43,6 +46,11 @@ class Session(Generic[Result]):
     @property
     def busy(self) -> bool:
         return bool(self._flying)
+
+    @property
+    def room(self) -> int:
+        """How many visits may be under way. One that waits for the sidecar holds no request."""
+        return self.fetcher.concurrency + self.sidecar.backlog
 
     def send(self, visit: Visit, work: Coroutine[Any, Any, Result]) -> None:
         self._flying[self._loop.create_task(work)] = visit

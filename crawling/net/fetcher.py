@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from email.utils import parsedate_to_datetime
-from functools import partial
+from functools import lru_cache, partial
 from typing import Self
 from urllib.parse import urlencode
 
@@ -16,6 +16,7 @@ from crawling.net.locators import host_of, normalise, origin_of, resolve
 from crawling.net.messages import Credentials, FetchError, Request, Response
 from crawling.net.pacing import SHORT_WAIT, Pace, retry_after
 from crawling.net.robots import Robots
+from crawling.net.traffic import TRAFFIC
 from crawling.net.wire import Answer, Hop, Wire, sendable
 
 MAX_REDIRECTS = 10
@@ -24,6 +25,7 @@ POLITE_CONCURRENCY = 2
 FULL_CONCURRENCY = 16
 
 _REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+_parsed_date = lru_cache(maxsize=64)(parsedate_to_datetime)
 
 
 class Fetcher:
@@ -94,6 +96,7 @@ class Fetcher:
                     await pace.turn(hop.url)
                 self.requests += 1
                 answer = await self._wire.exchange(hop, request, truncate=truncate)
+                TRAFFIC.count(answer.body)
                 wait = retry_after(answer.headers) if answer.status in BUSY_STATUSES else None
                 if wait is None or not request.paced:
                     break
@@ -175,7 +178,7 @@ def _response(hop: Hop, answer: Answer, request: Request) -> Response:
 def _is_past(last_modified: str, date: str) -> bool:
     """A page can change again within the second of its answer, and keep the same date."""
     try:
-        return parsedate_to_datetime(last_modified) < parsedate_to_datetime(date)
+        return _parsed_date(last_modified) < _parsed_date(date)
     except (ValueError, TypeError, OverflowError):
         return True
 

@@ -8,6 +8,7 @@ import json
 import re
 
 from search.documents import Block, Document
+from search.text.lazy import lazy_regex
 
 _SHORT_PAGE = 600  # characters outside the chrome
 _SHORT_CHALLENGE = 1500
@@ -54,25 +55,25 @@ _MESSAGES = {
         |something went wrong|an (?:unexpected )?error (?:has )?occurred""",
 }
 _RULES = {
-    why: re.compile(
+    why: lazy_regex(
         r"(?:(?:oops|sorry|error|http) )*(?:{})".format(re.sub(r"\n\s*", "", pattern)),
     )
     for why, pattern in _MESSAGES.items()
 }
-_PARTS = re.compile(r" [-–—·|] |[.!?。！](?: |$)|\|")
+_PARTS = lazy_regex(r" [-–—·|] |[.!?。！](?: |$)|\|")
 _EXCLAMATIONS = frozenset({"oops", "whoops", "sorry", "error", "403", "404", "500", "503"})
-_NEEDS_SCRIPT = re.compile(
+_NEEDS_SCRIPT = lazy_regex(
     r"loading(?: please wait)?|please wait|加载中"
     r"|.{0,60}(?:(?:enable|requires?|turn on|without) javascript"
     r"|javascript (?:is |must be )?(?:required|disabled|enabled)).{0,80}"
 )
-_SCRIPT = re.compile(rb"<script(?![^>]{0,200}json)", re.IGNORECASE)
-_MOUNT_POINT = re.compile(
+_SCRIPT = lazy_regex(rb"<script(?![^>]{0,200}json)", re.IGNORECASE)
+_MOUNT_POINT = lazy_regex(
     rb"""<(?:div|main)[^<>]{0,200}\sid=["']?(?:root|app|__next|__nuxt)["']?(?:\s[^<>]{0,200})?>
          \s*</|<app-root""",
     re.VERBOSE,
 )
-_CHALLENGE = re.compile(
+_CHALLENGE = lazy_regex(
     rb"_cf_chl_opt|captcha-delivery\.com|px-captcha|_Incapsula_Resource\?CWUDNSAI"
 )
 

@@ -5,12 +5,12 @@ Neither keeps a second copy of the text. A key whose row has been deleted theref
 `analysis`, is quoted, and travels as a parameter.
 """
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
+import orjson
 from django.db import connection, transaction
 
 from search.index.query import MAX_PHRASE_WORDS, Phrase
@@ -50,7 +50,7 @@ class Fts5:
         rows(
             "INSERT OR IGNORE INTO index_wordform (source_id, language, stem, word) "
             "SELECT %s, %s, value, key FROM json_each(%s)",
-            [source_id, language, json.dumps({word: stem for stem, word in forms})],
+            [source_id, language, orjson.dumps({word: stem for stem, word in forms}).decode()],
         )
 
     def holding(self, table: Table, phrases: Sequence[Phrase]) -> Sql:

@@ -13,6 +13,7 @@ from search.errors import BadInputError
 from search.index.analysis import han_runs, spelled_out
 from search.text.controls import UNSTORABLE
 from search.text.folding import fold
+from search.text.lazy import lazy_regex
 from search.text.tokens import HAN, compiled
 from search.text.words import words
 
@@ -23,12 +24,12 @@ MAX_PHRASE_WORDS = 32
 
 _QUOTES = '"“”„«»「」＂'
 _FILTER = rf"(?P<name>(?i:site|type|after|before)):(?P<value>[{_QUOTES}][^{_QUOTES}]+.?|[^\s()]+)"
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     rf"(?P<mark>[()]|-(?=[\w({_QUOTES}]))|{_FILTER}"
     rf"|[{_QUOTES}](?P<phrase>[^{_QUOTES}]*)(?:[{_QUOTES}](?P<star>\*)?)?"
     rf"|(?P<bare>[^\s(){_QUOTES}]+)"
 )
-_LONE_FILTER = re.compile(rf"(?<!\S)-?{_FILTER}")
+_LONE_FILTER = lazy_regex(rf"(?<!\S)-?{_FILTER}")
 # The punctuation of a sentence, as opposed to the signs of $10, c++ and 5%.
 _AROUND = " .,;:!?*'-–—…。、[]{}<>/"
 

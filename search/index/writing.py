@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from search.documents import Document
 from search.index.analysis import language_of, line_of, page_line
-from search.index.models import Entry, Shelf
+from search.index.models import Shelf
 from search.index.postings import FINDINGS, PAGES, backend, rows
 from search.index.vocabulary import record_words
 from search.models import Finding, Page
@@ -69,7 +69,8 @@ def _index(shelf: Shelf, documents: dict[int, Document]) -> None:
 
 def drop_pages(page_ids: Sequence[int]) -> None:
     for at in range(0, len(page_ids), 10_000):
-        Entry.objects.filter(page__in=page_ids[at : at + 10_000]).delete()
+        some = page_ids[at : at + 10_000]
+        rows(f"DELETE FROM index_entry WHERE page_id IN ({', '.join(['%s'] * len(some))})", some)
 
 
 def index_findings(findings: Iterable[Finding]) -> None:

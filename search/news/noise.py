@@ -3,6 +3,7 @@
 import re
 
 from search.text.folding import fold
+from search.text.lazy import lazy_regex
 
 _COUNT = r"\d[\d.,']{0,15}(?: \d{3}){0,4} ?[km万]?\+?"
 _AMOUNT = r"(?:\d{1,4} ?|\b(?:an?|one|two|three|four|five|six|seven|eight|nine|ten|a few|several) )"
@@ -20,7 +21,7 @@ _DAY = (
 )
 _MOMENT = rf"(?:{_DAY}(?:,? (?:at )?|t){_TIME}|{_TIME}(?:,? (?:on )?{_DAY})?)"
 _AFTER_STAMP = "|".join(f"(?<={verb} )" for verb in ("posted", "updated", "published", "edited"))
-_NOISE = re.compile(
+_NOISE = lazy_regex(
     "|".join(
         [
             rf"(?:\b(?:about|over|almost|less than) )?(?:{_AMOUNT}{_UNIT},? ){{1,3}}ago\b",
@@ -64,14 +65,14 @@ _HINTS = (
 )
 _WORDY_HINTS = " ago|just now|today|terday|ed last|ends in|no comm|刚刚|vor e|y a u|ce u|ha u"
 _HINTS_BY_DIGIT = {True: _HINTS.split("|"), False: _WORDY_HINTS.split("|")}
-_DIGIT = re.compile(r"\d")
-_WORD = re.compile(r"\w")
-_ADVERT = re.compile(
+_DIGIT = lazy_regex(r"\d")
+_WORD = lazy_regex(r"\w")
+_ADVERT = lazy_regex(
     r"[\[(]?(?:ad|advert|advertisement|sponsored(?: link| content)?|anzeige|广告)"
     r"(?:[:：\])]| [-–—·|] |$)",
     re.IGNORECASE,
 )
-_SPACE = re.compile(r"(?<!\d) | (?!\d)")
+_SPACE = lazy_regex(r"(?<!\d) | (?!\d)")
 _EDGES = " \t.,;:|·•()[]"
 
 

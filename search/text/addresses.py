@@ -1,12 +1,12 @@
 """Finding e-mail addresses and URLs in a levelled text."""
 
-import re
 from collections.abc import Iterator
 
+from search.text.lazy import lazy_regex
 from search.text.value import LETTER, Value
 
 _LABEL = rf"[{LETTER}\d][{LETTER}\d-]{{0,62}}+"
-_EMAIL = re.compile(
+_EMAIL = lazy_regex(
     rf"(?<![{LETTER}\d_+%-])[{LETTER}\d_][{LETTER}\d_.+%'-]{{0,63}}+@(?:{_LABEL}\.){{1,8}}[{LETTER}]{{2,24}}"
 )
 # A bare host counts only under these: "node.js" and "setup.py" are no sites.
@@ -14,7 +14,7 @@ _DOMAINS = (
     "com|org|net|edu|gov|info|io|dev|app|ai|co|eu|uk|de|fr|nl|ch|ru|cn|jp|br|au|ca|es|example"
 )
 _REST = '[^\\s<>"，；、。\u3040-\u9fff]'
-_URL = re.compile(
+_URL = lazy_regex(
     rf"(?<![a-z\d@./-])(?:(?:https?://|ftp://|www\.){_REST}+"
     rf"|(?:{_LABEL}\.){{1,8}}(?:{_DOMAINS})(?!\.?[a-z\d@_-])(?::\d+)?(?:/{_REST}*)?)"
 )
