@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from search.documents import Document
 from search.index.analysis import language_of, line_of, page_line
-from search.index.models import Shelf
+from search.index.models import Entry, Shelf
 from search.index.postings import FINDINGS, PAGES, backend, rows
 from search.index.vocabulary import record_words
 from search.models import Finding, Page
