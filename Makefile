@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test bench test-large lint test-install
+.PHONY: run test bench test-large kills soak lint test-install
 
 run: .venv/.product
 	$(BIN)/aigents serve $(ARGS)
@@ -14,6 +14,9 @@ test-large:
 
 bench: .venv/.product
 	$(BIN)/python -m benchmarks.suite $(ARGS)
+
+kills soak: .venv/.tools
+	$(BIN)/python -m benchmarks.$@ $(ARGS)
 
 test-install: .venv/.tools
 	$(BIN)/pytest -m install tests/test_installing.py $(ARGS)

@@ -1,0 +1,166 @@
+"""The embedded set-up under steady use: changing sites, readers, the frame's visitors, a backup.
+
+    python -m benchmarks.soak [--minutes 15] [--sites 200] [--readers 20]
+
+Each site has two readers. Memory is the proportional set size of the server's whole tree, and is
+flat if its median in the last third of the run is within a tenth of that in the middle third.
+"""
+
+import argparse
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from contextlib import suppress
+from functools import partial
+
+import psutil
+
+from benchmarks.ordeal import SECTIONS, ChangingWeb, Ordeal, damage_in, wait_until
+
+CHECK_INTERVALS = (60, 120)  # seconds between two crawls of a site
+SITE_CHANGES_EVERY = 180
+READER_ACTS_EVERY = 10
+VISITORS, VISITOR_ACTS_EVERY = 5, 1
+UPDATE_EVERY = 90
+SAMPLE_EVERY = 5
+FLAT = 1.1
+
+
+class Traffic:
+    def __init__(self, ordeal):
+        self.ordeal, self.statuses, self.seconds = ordeal, [], defaultdict(list)
+
+    def start(self):
+        ordeal = self.ordeal
+        ordeal.every(SITE_CHANGES_EVERY / len(ordeal.web.told), lambda _: ordeal.web.announce(), 0)
+        ordeal.every(UPDATE_EVERY, lambda _: self.statuses.append(ordeal.ask_for_update()), 1)
+        for reader in range(len(ordeal.readers)):
+            ordeal.every(READER_ACTS_EVERY, partial(self.read, reader=reader), f"r{reader}")
+        for visitor in range(VISITORS):
+            ordeal.every(VISITOR_ACTS_EVERY, partial(self.visit, visitor={}), f"v{visitor}")
+
+    def read(self, rng, reader):
+        search = f"/search/?q={rng.choice([*SECTIONS, 'acquired'])}"
+        path = rng.choice(["/", "/", "/", search, "/sites/", "/topics/", "check", "check"])
+        if path != "check":
+            self._timed("Pages", self.ordeal.call, "GET", path, None, reader)
+            return
+        page = self._timed("API", self.ordeal.call, "GET", "/api/v1/findings/", None, reader)
+        if page and page.get("results"):
+            route = f"/api/v1/findings/{rng.choice(page['results'])['id']}/feedback/"
+            self._timed(
+                "API", self.ordeal.call, "PUT", route, {"value": rng.choice([1, 1, -1])}, reader
+            )
+
+    def visit(self, rng, visitor):
+        if rng.random() < 0.05:
+            route = f"/frame/{self.ordeal.host}/search"
+            body = {"q": rng.choice(SECTIONS), "url": self.ordeal.web.url(0)}
+            self._timed("Frame", self.ordeal.call, "POST", route, body)
+        answer = self._timed("Frame", self.ordeal.visit, rng, visitor.get("session"))
+        visitor["session"] = answer.get("session") if answer and rng.random() < 0.8 else None
+
+    def _timed(self, kind, call, *args):
+        start = time.perf_counter()
+        status, answer = call(*args)
+        self.seconds[kind].append(time.perf_counter() - start)
+        self.statuses.append(status)
+        return answer
+
+
+def sample(ordeal):
+    """Megabytes in all, of each part, and of the write-ahead log."""
+
+    def megabytes(processes):
+        total = 0
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_full_info().pss
+        return total / 1e6
+
+    sizes = {
+        name: megabytes([p, *p.children(recursive=True)]) for name, p in ordeal.parts().items()
+    }
+    sizes["all"] = sum(sizes.values()) + megabytes([ordeal.server.process])
+    with suppress(FileNotFoundError):
+        sizes["log file"] = ordeal.store.with_name("aigents.sqlite3-wal").stat().st_size / 1e6
+    return sizes
+
+
+def soak(ordeal, minutes):
+    traffic, samples, backup = Traffic(ordeal), [], None
+    traffic.start()
+    start = time.monotonic()
+    while (share := (time.monotonic() - start) / 60 / minutes) < 1:
+        samples.append((share, sample(ordeal)))
+        if share > 0.5 and backup is None:
+            backup = ordeal.aigents("backup", ordeal.folder / "backup.zip")
+        time.sleep(SAMPLE_EVERY)
+    ordeal.stop_traffic()
+    print("Waiting for the last changes to be found.", file=sys.stderr)
+    wait_until(lambda: not ordeal.expected() - ordeal.found(), 3 * CHECK_INTERVALS[1], pause=2)
+    log = ordeal.log
+    ordeal.server.stop()
+    return report(ordeal, traffic, samples, log) | {"Backups that failed": backup.returncode}
+
+
+def report(ordeal, traffic, samples, log):
+    def count(rows):
+        return ordeal.sql(f"SELECT count(*) FROM {rows}")[0][0]
+
+    def medians(part):
+        thirds = [
+            [s[part] for at, s in samples if int(3 * at) == n and part in s] for n in range(3)
+        ]
+        return [statistics.median(third) for third in thirds]
+
+    expected, found, statuses = ordeal.expected(), ordeal.found(), Counter(traffic.statuses)
+    done = count("frame_update WHERE state = 'done'")
+    print(f"Crawls {count('crawling_crawl'):,}, findings {found.total():,}, ", end="")
+    print(f"mails {len(ordeal.mailbox.mails):,}, frame updates {done}")
+    print(f"Requests {statuses.total():,}, by status {dict(statuses)}")
+    for kind, seconds in traffic.seconds.items():
+        cuts = statistics.quantiles(seconds, n=100)
+        print(f"  {kind:<6}{len(seconds):>6,}: median {cuts[49] * 1000:.0f} ms, ", end="")
+        print(f"99% {cuts[98] * 1000:.0f} ms, slowest {max(seconds) * 1000:.0f} ms")
+    print("Median MB in each third of the run")
+    for part in samples[-1][1]:
+        peak = max(sizes.get(part, 0) for _, sizes in samples)
+        print(f"  {part:<10}{' '.join(f'{mb:6.0f}' for mb in medians(part))}   peak {peak:.0f}")
+    return {
+        "Requests that failed": sum(n for code, n in statuses.items() if not 200 <= code < 300),
+        '"database is locked"': log.count("database is locked"),
+        "Errors in the log": log.count(" ERROR ") + log.count("Starting it again"),
+        "Findings lost": (expected - found).total(),
+        "Findings duplicated": (found - expected).total(),
+        "Integrity faults": len(damage_in(ordeal.store)),
+        "Memory that grows": int(medians("all")[2] > FLAT * medians("all")[1]),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--minutes", type=float, default=15)
+    parser.add_argument("--sites", type=int, default=200)
+    parser.add_argument("--readers", type=int, default=20)
+    args = parser.parse_args()
+    watched = [
+        [site for site in range(args.sites) if (site - reader) % args.readers < 2]
+        for reader in range(args.readers)
+    ]
+    folder = tempfile.mkdtemp(prefix="aigents-soak-")
+    with Ordeal(folder, ChangingWeb(args.sites, seed=1), watched, CHECK_INTERVALS) as ordeal:
+        ordeal.begin()
+        faults = soak(ordeal, args.minutes)
+    for label, count in faults.items():
+        print(f"{label:<24}{count:>5,}")
+    if any(faults.values()):
+        raise SystemExit(f"Failed. The store and the log are in {folder}")
+    shutil.rmtree(folder)
+
+
+if __name__ == "__main__":
+    main()
