@@ -1,10 +1,12 @@
 """`aigents export`: the user's data, on standard output or in a file."""
 
 import argparse
-import os
 import sys
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 
-from aigents_site import terminal
+from aigents_site import datadir, environment, terminal
+from aigents_site.keeping.files import replacing
 from search.errors import WorkFailedError
 
 
@@ -22,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
     user = user_named(args.user)
     if args.output:
         try:
-            with open(args.output, "w", encoding="utf-8", newline="", opener=_private) as file:
+            with _whole(args.output) as path, path.open("w", encoding="utf-8", newline="") as file:
                 file.writelines(as_file(user, args.format))
         except OSError as error:
             raise WorkFailedError(f"Cannot write {args.output}: {error.strerror}.") from None
@@ -32,5 +34,10 @@ def run(args: argparse.Namespace) -> None:
         sys.stdout.writelines(FORMATS[args.format].write(user))
 
 
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
+def _whole(name: str) -> AbstractContextManager[Path]:
+    """An export that fails leaves the last one as it was."""
+    if Path(name).exists() and not Path(name).is_file():
+        return nullcontext(Path(name))
+    path = Path(name).resolve()
+    datadir.refuse_own_file(environment.data_dir(), path)
+    return replacing(path)

@@ -6,13 +6,20 @@
 import math
 from datetime import UTC, datetime
 from typing import Any
+from zoneinfo import available_timezones
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from rest_framework import serializers
 
+from crawling.leads.models import Lead
 from crawling.models import Site
 from crawling.profiles import watched_url
+from crawling.regions.models import Region
+from personalization.feed.alerts.models import Rule
+from personalization.feed.alerts.rules import FIELDS as RULE_FIELDS
 from personalization.feed.suggestions.models import Suggestion
+from personalization.frame.hosts import SETTINGS as HOST_SETTINGS
+from personalization.frame.models import Banner, Host
 from search.errors import BadInputError
 from search.models import MAX_URL_LENGTH
 from search.patterns import compile_pattern
@@ -142,6 +149,86 @@ class TermEntry(serializers.Serializer[Any]):
     text = serializers.CharField(max_length=50)
 
 
+class FolderEntry(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    url = serializers.CharField(source="source.url")
+
+
+class AccountEntry(serializers.Serializer[Any]):
+    time_zone = serializers.CharField()
+
+    def validate_time_zone(self, name: str) -> str:
+        if name not in available_timezones():
+            raise BadInputError(f'There is no time zone "{name[:64]}".')
+        return name
+
+
+class AccessEntry(serializers.Serializer[Any]):
+    site_id = serializers.IntegerField()
+    threshold = serializers.IntegerField(default=1)
+    render = serializers.BooleanField(default=False)
+
+
+class LeadEntry(serializers.ModelSerializer[Lead]):
+    site_id = serializers.IntegerField()
+    parameters = _text(4000, default="")
+
+    class Meta:
+        model = Lead
+        fields = ["site_id", "method", "url", "parameters", "form_page", "enabled"]
+
+
+class RegionEntry(serializers.ModelSerializer[Region]):
+    site_id = serializers.IntegerField()
+    columns = serializers.ListField(
+        source="fields",
+        child=serializers.ListField(child=_text(), min_length=2, max_length=2),
+        default=list,
+    )
+
+    class Meta:
+        model = Region
+        fields = ["site_id", "role", "path", "pages", "name", "concept", "columns"]
+
+
+class RuleEntry(serializers.ModelSerializer[Rule]):
+    topic_id = serializers.IntegerField(allow_null=True)
+
+    class Meta:
+        model = Rule
+        fields = ["topic_id", *RULE_FIELDS]
+
+
+class TrustEntry(serializers.Serializer[Any]):
+    user = serializers.CharField(max_length=150)
+
+
+class HostEntry(serializers.ModelSerializer[Host]):
+    id = serializers.IntegerField()
+    key = serializers.RegexField(r"\A[0-9a-f]{16,32}\Z")
+    max_pages = serializers.IntegerField(source="site.max_pages", required=False)
+    origins = serializers.ListField(child=_text(), default=list)
+    pinned = serializers.ListField(child=_text(), default=list)
+    excluded = serializers.ListField(child=_text(), default=list)
+
+    class Meta:
+        model = Host
+        fields = ["id", "key", "url", "max_pages", *HOST_SETTINGS]
+
+
+class BannerEntry(serializers.ModelSerializer[Banner]):
+    host_id = serializers.IntegerField()
+    image = _text(write_only=True, default="")
+    starts_at = _moment(allow_null=True, default=None)
+    ends_at = _moment(allow_null=True, default=None)
+    created_at = _moment()
+
+    class Meta:
+        model = Banner
+        fields = ["host_id", "title", "target_url", "image", "exposures", "shown", "clicks"]
+        fields += ["starts_at", "ends_at", "created_at"]
+
+
 SECTIONS: dict[str, type[serializers.Serializer[Any]]] = {
     "sites": SiteEntry,
     "topics": TopicEntry,
@@ -150,4 +237,13 @@ SECTIONS: dict[str, type[serializers.Serializer[Any]]] = {
     "suggestions": AnswerEntry,
     "interests": InterestEntry,
     "terms": TermEntry,
+    "folders": FolderEntry,
+    "account": AccountEntry,
+    "access": AccessEntry,
+    "leads": LeadEntry,
+    "regions": RegionEntry,
+    "alert_rules": RuleEntry,
+    "trust": TrustEntry,
+    "hosts": HostEntry,
+    "banners": BannerEntry,
 }

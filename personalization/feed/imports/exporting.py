@@ -7,9 +7,10 @@ from xml.sax.saxutils import quoteattr
 
 from django.db.models import QuerySet
 
+from crawling.folders.keeping import collections_of
 from crawling.sites import sites_of
 from crawling.translators.cleaning import clean
-from personalization.feed.imports import entries
+from personalization.feed.imports import entries, setups
 from personalization.feed.imports.readers.table import EXPORT_MARK
 from personalization.feed.models import ReadMark
 from personalization.feed.records import finding_record
@@ -28,13 +29,16 @@ def as_json(user: "User") -> Iterator[str]:
     sections: dict[str, Iterable[object]] = {
         "sites": entries.SiteEntry(sites_of(user), many=True).data,
         "topics": _topics(user),
-        "findings": _finding_entries(user),
+        "folders": entries.FolderEntry(collections_of(user), many=True).data,
+        # First: a fact that a crawl adds meanwhile would be remembered as told, with no finding.
         "facts": _facts(user),
+        "findings": _finding_entries(user),
         "suggestions": entries.AnswerEntry(
             user.suggestions.exclude(state=Suggestion.State.OPEN).order_by("pk"), many=True
         ).data,
         "interests": user.starting_interests.order_by("pk").values("text", "weight"),
         "terms": SpecialistTerm.objects.filter(user=user).order_by("text").values("text"),
+        **setups.exported(user),
     }
     yield f'{{"{EXPORT_MARK}": {entries.VERSION}'
     for name, section in sections.items():
@@ -110,7 +114,7 @@ def _finding_entries(user: "User") -> Iterator[dict[str, Any]]:
 
 
 def _facts(user: "User") -> Iterator[dict[str, Any]]:
-    own = Fact.objects.filter(subscription__in=sites_of(user).values("pk"))
+    own = Fact.objects.filter(subscription__user=user, subscription__reports_news=True)
     rows = own.order_by("subscription", "key").values_list("subscription", "key", "replaced_by")
     entry: dict[str, Any] = {}
     for site, key, later in rows.iterator():

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 from django.db import transaction
 from rest_framework.exceptions import ValidationError
 
+from crawling.folders.keeping import collections_of
 from crawling.sites import update_site
 from personalization.feed.imports.adding import ensure_sites, limit_to, start
 from personalization.feed.imports.entries import SECTIONS, SITE_SETTINGS, VERSION
 from personalization.feed.imports.haul import MOST_SITES, Report
 from personalization.feed.imports.profiling import add_interests
 from personalization.feed.imports.readers.table import EXPORT_MARK
+from personalization.feed.imports.setups import Setups
 from personalization.feed.models import Feedback, ReadMark
 from search.errors import BadInputError
 from search.hashing import hash_of
@@ -72,6 +74,7 @@ class _Restoration:
         fields = {url: _some(entry, reach) for url, entry in wanted.items()}
         ids, created = ensure_sites(self.user, fields, self.report)
         self.sites = {entry["id"]: ids[entry["url"]] for entry in valid["sites"]}
+        self._find_folders(valid["folders"])
         self._add_topics(valid["topics"])
         self._add_facts(valid["facts"])
         self._add_findings(valid["findings"])
@@ -85,6 +88,16 @@ class _Restoration:
             settings = _some(entry, SITE_SETTINGS)
             if any(getattr(site, name) != value for name, value in settings.items()):
                 update_site(site, **settings)
+        Setups(self.user, self.report, self.sites, self.topics).restore(valid)
+
+    def _find_folders(self, entries: list[Entry]) -> None:
+        """A file must not name what is read from the server's disk, so none is added here."""
+        here = dict(collections_of(self.user).values_list("source__url", "pk"))
+        for entry in entries:
+            if (url := entry["source"]["url"]) in here:
+                self.sites[entry["id"]] = here[url]
+            else:
+                self.report.skips.add("a folder: add it with aigents index, then import again", url)
 
     def _add_topics(self, entries: list[Entry]) -> None:
         """A topic that names another waits until that one is there."""
@@ -147,7 +160,7 @@ class _Restoration:
     def _finding(self, entry: Entry) -> Finding | None:
         site, topic = self.sites.get(entry["site_id"]), self.topics.get(entry.get("topic_id", 0))
         if site is None or ("topic_id" in entry and topic is None):
-            self.report.skips.add("a finding from a folder, or of a skipped site or topic")
+            self.report.skips.add("a finding of a skipped site, folder or topic")
             return None
         others = {"site_id", "topic_id", "feedback", "feedback_at", "read_at"}
         fields = {name: value for name, value in entry.items() if name not in others}
