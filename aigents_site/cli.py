@@ -40,6 +40,7 @@ COMMANDS = {
     "export": Command("export", "print your data as JSON, CSV or OPML"),
     "token": Command("token", "print a new API token"),
     "invite": Command("invite", "print a one-time link with which a user sets a password"),
+    "delete-account": Command("delete_account", "delete a user and all their data"),
     "storage": Command("storage", "show what uses the space, and set the storage budget"),
     "doctor": Command("doctor", "name what is missing or misconfigured", needs_store=False),
     "backup": Command("backup", "write everything that is stored to one file"),
@@ -148,7 +149,7 @@ def _run_django_command(name: str, rest: list[str]) -> int:
 
 
 def _overview() -> str:
-    rows = "\n".join(f"  {name:<11}{command.summary}" for name, command in COMMANDS.items())
+    rows = "\n".join(f"  {name:<16}{command.summary}" for name, command in COMMANDS.items())
     return (
         f"usage: aigents COMMAND [--help] [options]\n\n{rows}\n\n"
         "Django's own commands, such as check and changepassword, work too."

@@ -6,8 +6,11 @@ from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.forms import UserChangeForm
 from django.http import HttpRequest
 
+from aigents_site.accounts.deleting import delete_account
 from aigents_site.accounts.forms import time_zones
 from aigents_site.accounts.models import ApiToken, User
+from aigents_site.accounts.tasks import scrub_deleted
+from search.admin import RefusingAdmin
 
 
 class TokenInline(admin.TabularInline):  # type: ignore[type-arg]
@@ -23,7 +26,7 @@ class UserForm(UserChangeForm):  # type: ignore[type-arg]
 
 
 @admin.register(User)
-class UserAdmin(auth_admin.UserAdmin):  # type: ignore[type-arg]
+class UserAdmin(RefusingAdmin, auth_admin.UserAdmin):  # type: ignore[type-arg]
     form = UserForm
     inlines = [TokenInline]
     list_display = ("username", "email", "is_active", "is_superuser", "last_login", "date_joined")
@@ -35,3 +38,7 @@ class UserAdmin(auth_admin.UserAdmin):  # type: ignore[type-arg]
         ("Access", {"fields": ("is_active", "is_staff", "is_superuser", "groups")}),
         ("History", {"fields": ("last_login", "date_joined")}),
     )
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        delete_account(obj)
+        scrub_deleted.enqueue()

@@ -4,3 +4,4 @@ from django.apps import AppConfig
 class AccountsConfig(AppConfig):
     name = "aigents_site.accounts"
     verbose_name = "Accounts"
+    periodic = {"aigents_site.accounts.tasks.forget_expired_sessions": 24 * 3600}

@@ -56,6 +56,22 @@ class ChangePasswordForm(SetPasswordForm, auth_forms.PasswordChangeForm):
         return typed
 
 
+class DeleteAccountForm(forms.Form):
+    password = forms.CharField(
+        label="Your password",
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
+    )
+
+    def __init__(self, user: User, *args: Any) -> None:
+        super().__init__(*args)
+        self.user = user
+
+    def clean_password(self) -> None:
+        if not throttle.check_own_password(self.user, self.cleaned_data["password"]):
+            raise forms.ValidationError("That is not your password.")
+
+
 class ResetForm(forms.Form):
     email = forms.EmailField(
         label="Email address",

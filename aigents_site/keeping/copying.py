@@ -158,7 +158,7 @@ def _read(source: Database, table: Table) -> Iterable[Sequence[Any]]:
     ]
     query = table._base_manager.order_by().values_list(*columns).query
     compiler = query.get_compiler(connection=source)
-    return compiler.results_iter(chunked_fetch=True, chunk_size=_BATCH)
+    yield from compiler.results_iter(chunked_fetch=True, chunk_size=_BATCH)
 
 
 def _write(name: str, fields: Sequence[Field], rows: Iterable[Sequence[Any]]) -> None:

@@ -1,8 +1,11 @@
 """All that a store holds, in a form that is equal across databases."""
 
+import json
+
 from django.db import connection
 
 from aigents_site.keeping.copying import acting_on, opened_file, tables
+from personalization.feed.imports.exporting import as_json
 from search.index.postings import FINDINGS, PAGES, backend, rows
 from search.index.query import Phrase
 
@@ -33,3 +36,24 @@ def dump_of(folder, *words):
     with opened_file(folder / "aigents.sqlite3") as database, acting_on(database):
         assert connection.vendor == "sqlite"
         return dump(*words)
+
+
+def exported(user):
+    return comparable(json.loads("".join(as_json(user))))
+
+
+def comparable(export):
+    """With places in place of ids."""
+    places = {
+        f"{name}_id": {entry["id"]: at for at, entry in enumerate(export[f"{name}s"])}
+        for name in ("site", "topic", "host")
+    }
+    sections = {name: each for name, each in export.items() if isinstance(each, list)}
+    for entry in (entry for section in sections.values() for entry in section):
+        entry.pop("id", None)
+        entry |= {name: ids.get(entry[name]) for name, ids in places.items() if name in entry}
+        if "sites" in entry:
+            entry["sites"] = [places["site_id"][pk] for pk in entry["sites"]]
+    for banner in sections["banners"]:
+        banner["image"] = banner["image"][:11]  # An upload is encoded anew.
+    return sections

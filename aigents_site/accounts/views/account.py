@@ -1,14 +1,21 @@
-"""A user's own email address, time zone, password and API tokens."""
+"""A user's own email address, time zone, password and API tokens, and the account's end."""
 
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth import logout, update_session_auth_hash
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
-from aigents_site.accounts.forms import ChangePasswordForm, ProfileForm, TokenForm
+from aigents_site.accounts.deleting import delete_account, refuse_last_owner
+from aigents_site.accounts.forms import (
+    ChangePasswordForm,
+    DeleteAccountForm,
+    ProfileForm,
+    TokenForm,
+)
+from aigents_site.accounts.tasks import scrub_deleted
 from aigents_site.accounts.tokens import new_token
 from search.errors import BadInputError
 from search.requests import UserRequest
@@ -27,6 +34,21 @@ def account(request: UserRequest) -> HttpResponse:
     else:
         return render(request, "accounts/settings.html", {"profile": profile, "password": password})
     return redirect("accounts:settings")
+
+
+def delete(request: UserRequest) -> HttpResponse:
+    form = DeleteAccountForm(request.user, request.POST if request.method == "POST" else None)
+    try:
+        refuse_last_owner(request.user)
+        if not form.is_valid():
+            return render(request, "accounts/delete.html", {"form": form})
+        delete_account(request.user)
+    except BadInputError as error:
+        return render(request, "accounts/delete.html", {"refusal": error})
+    scrub_deleted.enqueue()
+    logout(request)
+    messages.success(request, "Your account and all its data are deleted.")
+    return redirect("accounts:sign-in")
 
 
 @never_cache
