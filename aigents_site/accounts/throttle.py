@@ -21,13 +21,16 @@ PER_NAME = 100
 REFUSAL = "Too many attempts. Try again in 15 minutes."
 
 
-def admit(request: HttpRequest, name: str) -> bool:
-    """Count an attempt, unless there were too many. It counts at once: guesses may overlap."""
-    return _admit(name, client_address(request))
+def admit(request: HttpRequest, name: str, door: str = "") -> bool:
+    """Count an attempt, unless there were too many. It counts at once: guesses may overlap.
+
+    Each door has allowances of its own.
+    """
+    return _admit(f"{door} {name}", f"{door} {client_address(request)}")
 
 
-def forgive(request: HttpRequest, name: str) -> None:
-    _forgive(name, client_address(request))
+def forgive(request: HttpRequest, name: str, door: str = "") -> None:
+    _forgive(f"{door} {name}", f"{door} {client_address(request)}")
 
 
 def check_own_password(user: User, typed: str) -> bool:

@@ -20,11 +20,11 @@ class TokenAuthentication(authentication.TokenAuthentication):
 
     def sign_in(self, request: HttpRequest, name: str, key: str) -> User | None:
         """For reader apps. They have an allowance of their own, since they retry unattended."""
-        if not throttle.admit(request, f"app {name}"):
+        if not throttle.admit(request, name, "app"):
             raise Throttled(throttle.WINDOW.total_seconds())
         token = use_token(key)
         names = (token.user.username, token.user.email) if token else ()
         if not (token and name and name.casefold() in map(str.casefold, names)):
             return None
-        throttle.forgive(request, f"app {name}")
+        throttle.forgive(request, name, "app")
         return token.user
