@@ -1,5 +1,6 @@
 """The set-up of docs/deploying.md, as it is written there, behind a real nginx."""
 
+import os
 import re
 import socket
 import subprocess
@@ -46,7 +47,8 @@ class FromAddress(HTTPAdapter):
 class Deployment:
     def __init__(self, work):
         self.work = work
-        with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
+        any_port = ("127.0.0.1", 0)
+        with socket.create_server(any_port) as a, socket.create_server(any_port) as b:
             self.plain_port, self.port = a.getsockname()[1], b.getsockname()[1]
         self.url = f"https://127.0.0.1:{self.port}"
         lines = documented("ini", {"https://news.example.org": self.url, "/var/lib/aigents": work})
@@ -67,7 +69,8 @@ class Deployment:
         }
         config = self.work / "nginx.conf"
         config.write_text(AROUND.format(work=self.work, servers=documented("nginx", changes)))
-        nginx = subprocess.Popen([require("nginx", "nginx-light"), "-e", "stderr", "-c", config])
+        program = require("nginx", "nginx-light", os.environ["PATH"] + ":/usr/sbin")
+        nginx = subprocess.Popen([program, "-e", "stderr", "-c", config])
         eventually(lambda: (self.work / "pid").exists() or nginx.poll() is not None)
         return nginx
 
