@@ -27,6 +27,7 @@ TELEGRAM_TOKEN = environment.text("AIGENTS_TELEGRAM_TOKEN")
 TELEGRAM_API = environment.text("AIGENTS_TELEGRAM_API", "https://api.telegram.org").rstrip("/")
 IMAP_URL = environment.text("AIGENTS_IMAP_URL")
 REPLY_ADDRESS = environment.text("AIGENTS_REPLY_ADDRESS")
+METRICS_TOKEN = environment.text("AIGENTS_METRICS_TOKEN")
 REDIS_URL = environment.text("REDIS_URL")
 CELERY_APP = "aigents_site.celery.app"
 
@@ -61,6 +62,7 @@ OUR_APPS = [
     "crawling.folders",
     "crawling.leads",
     "crawling.regions",
+    "crawling.scaling",
     "personalization.feed",
     "personalization.feed.alerts",
     "personalization.feed.chat",

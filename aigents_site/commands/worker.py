@@ -16,7 +16,10 @@ def count(typed: str) -> int:
 
 def add_crawlers_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--crawlers", type=count, metavar="N", help="crawl up to N sites at once (default: 8)"
+        "--crawlers",
+        type=count,
+        metavar="N",
+        help="crawl up to N sites at once (default: as the backlog and the machine allow)",
     )
 
 
@@ -25,6 +28,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--queues", metavar="A,B", help="only these of crawl, translate, learn and deliver"
     )
     add_crawlers_option(parser)
+    parser.add_argument(
+        "--fixed", action="store_true", help="keep a process for each of --crawlers; do not scale"
+    )
     add_supervised_option(parser)
 
 
@@ -37,4 +43,6 @@ def run(args: argparse.Namespace) -> int:
     queues = set((args.queues or "").replace(",", " ").split() or QUEUES)
     if unknown := queues - set(QUEUES):
         raise BadInputError(f'There is no queue "{min(unknown)}". There are {", ".join(QUEUES)}.')
-    return run_worker(sorted(queues), args.crawlers)
+    if args.fixed and not args.crawlers:
+        raise BadInputError("--fixed needs the size of the pool, such as --crawlers 8.")
+    return run_worker(sorted(queues), args.crawlers, fixed=args.fixed)

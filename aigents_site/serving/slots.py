@@ -1,19 +1,24 @@
-"""How many jobs of each queue one worker runs at once.
+"""How many jobs of each queue one worker runs at once. The scaler sets the numbers.
 
 A worker takes no message from a queue whose slots are all in use. So long crawls never hold up an
 alert, and what this worker cannot start stays in the broker for another.
 """
 
+from collections import Counter
+
 from kombu.utils.scheduling import round_robin_cycle
 
-# A crawl mostly waits for the network; translating and learning use a core each.
-SLOTS = {"crawl": 8, "translate": 2, "learn": 2, "deliver": 4}
+SLOTS: dict[str, int] = {}
+
+
+def in_use() -> Counter[str]:
+    from celery.worker.state import reserved_requests
+
+    return Counter(request.task.queue for request in reserved_requests)
 
 
 def has_room(queue: str) -> bool:
-    from celery.worker.state import reserved_requests
-
-    return sum(request.task.queue == queue for request in reserved_requests) < SLOTS[queue]
+    return in_use()[queue] < SLOTS.get(queue, 1)
 
 
 class QueuesWithRoom(round_robin_cycle):

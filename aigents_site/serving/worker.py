@@ -2,66 +2,58 @@
 
 import gc
 import os
+import resource
 import signal
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from celery import signals
 from celery.worker import state
-from celery.worker.autoscale import Autoscaler
 from django.db import close_old_connections, connections
 from django.utils.module_loading import autodiscover_modules
 
 from aigents_site.celery import app
+from aigents_site.serving.meter import Meter
+from aigents_site.serving.scaler import Pool, Scaler, load_crawler
 from aigents_site.serving.slots import SLOTS
+from crawling.scaling.machine import usable_cores
+from crawling.scaling.policy import Bounds
 from search.jobs import JOBS, Job
 
-
-class OnDemand(Autoscaler):  # type: ignore[misc]
-    """Forks as soon as a job finds no free process; shrinks to the peak of the last interval.
-
-    Celery's own rule never shrinks while jobs trickle in.
-    """
-
-    interval = 30.0
-    peak = 0
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs, keepalive=self.interval)
-
-    def maybe_scale(self, req: object = None) -> None:
-        self.peak = max(self.peak, self.qty)
-        wanted = min(self.peak, self.max_concurrency)
-        if wanted > self.processes:
-            self.scale_up(wanted - self.processes)
-            self.pool.maintain_pool()
-        if req is None:
-            # A process that is still on its way out would be chosen, and counted, a second time.
-            if wanted < self.processes == len(self.pool.info["processes"]):
-                self._shrink(self.processes - wanted)
-            self.peak = self.qty
+_OPEN_FILES = 8192
 
 
-def run_worker(queues: Sequence[str], crawlers: int | None = None) -> int:
-    if crawlers:
-        SLOTS["crawl"] = crawlers
+def run_worker(
+    queues: Sequence[str], crawlers: int | None = None, *, fixed: bool = False, **celery: Any
+) -> int:
+    """`crawlers` is the most crawls at once. A `fixed` pool is always ready for that many."""
+    bounds, meter = Bounds.of(list(queues), usable_cores(), crawlers, fixed=fixed), Meter()
+    SLOTS.update(bounds.least)
     autodiscover_modules("tasks")
     for job in JOBS.values():
-        app.task(_with_fresh_connections(job), name=job.name, queue=job.queue, shared=False)
+        app.task(_as_task(job, meter), name=job.name, queue=job.queue, shared=False)
+    if standing := bounds.least.get("crawl", 0) if fixed else 0:
+        load_crawler()
     # A receiver here keeps Celery from replacing Django's logging.
     signals.setup_logging.connect(lambda **_: None, weak=False)
     # The pool must not inherit a connection.
     connections.close_all()
-    worker = app.WorkController(
-        pool_cls="prefork",
-        queues=list(queues),
-        autoscale=[sum(SLOTS[queue] for queue in queues), 0],
-        autoscaler_cls=OnDemand,
-        optimization="fair",
-        without_gossip=True,
-        without_mingle=True,
-        without_heartbeat=True,
-    )
+    _allow_open_files()
+    options = {
+        "pool_cls": Pool,
+        "autoscale": [sum(bounds.most.values()), standing],
+        "autoscaler_cls": partial(Scaler, bounds=bounds, meter=meter),
+        # The slots decide what is taken. Celery's own limit would be cut, at each reconnection,
+        # to the size that the pool happened to have.
+        "prefetch_multiplier": 0,
+        "optimization": "fair",
+        "without_gossip": True,
+        "without_mingle": True,
+        "without_heartbeat": True,
+    }
+    worker = app.WorkController(queues=list(queues), **options | celery)
     _stop_on_signals(worker)
     # Celery collects garbage before each fork. This makes that quick, and keeps pages shared.
     gc.freeze()
@@ -69,12 +61,21 @@ def run_worker(queues: Sequence[str], crawlers: int | None = None) -> int:
     return int(worker.exitcode or 0)
 
 
+def _allow_open_files() -> None:
+    """Each process of the pool takes six, and the usual limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _OPEN_FILES:
+        with suppress(ValueError, OSError):
+            wanted = _OPEN_FILES if hard < 0 else min(_OPEN_FILES, hard)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
 def _stop_on_signals(worker: Any) -> None:
     """Running jobs get SystemExit and are offered again: a crawl is too long to wait for."""
     main_process = os.getpid()
 
     def stop(*_: object) -> None:
-        if os.getpid() != main_process:  # Just forked, and without its own handlers yet.
+        if os.getpid() != main_process:  # The clerk, or just forked and without its own handlers.
             os._exit(0)
         state.should_terminate = 0
         worker.consumer.cancel_active_requests()
@@ -83,11 +84,12 @@ def _stop_on_signals(worker: Any) -> None:
         signal.signal(number, stop)
 
 
-def _with_fresh_connections(job: Job[...]) -> Callable[..., None]:
+def _as_task(job: Job[...], meter: Meter) -> Callable[..., None]:
     def run(*args: Any, **kwargs: Any) -> None:
         close_old_connections()
         try:
-            job(*args, **kwargs)
+            with meter.measuring(job.queue):
+                job(*args, **kwargs)
         finally:
             close_old_connections()
 

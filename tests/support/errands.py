@@ -32,7 +32,10 @@ if __name__ == "__main__":
         for queue, url in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
             {"crawl": crawl, "deliver": deliver}[queue].enqueue(url)
     else:
-        from aigents_site.serving.worker import OnDemand, run_worker
+        from aigents_site.serving.worker import run_worker
+        from crawling.scaling import policy
 
-        OnDemand.interval = float(os.environ.get("SHRINK_INTERVAL", OnDemand.interval))
-        sys.exit(run_worker(["crawl", "deliver"], crawlers=2))
+        policy.FALL_COOL_DOWN = float(os.environ.get("COOL_DOWN", policy.FALL_COOL_DOWN))
+        policy.PROCESS_BYTES = float(os.environ.get("PROCESS_BYTES", 1))
+        policy.MEMORY_LEFT_FREE = 0
+        sys.exit(run_worker(["crawl", "deliver"], crawlers=int(os.environ.get("CRAWLERS", 2))))

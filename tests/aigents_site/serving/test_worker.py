@@ -1,27 +1,14 @@
 import os
 import signal
-import socket
-import subprocess
 import sys
 import threading
 
 import psutil
 import pytest
 
-from tests.support.programs import require
 from tests.support.serving import eventually, is_alive
 
-
-@pytest.fixture
-def redis_url(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    options = ["--port", str(port), "--bind", "127.0.0.1", "--save", ""]
-    command = [require("redis-server", "redis-server"), *options]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
-        assert any("Ready to accept" in line for line in server.stdout)
-        yield f"redis://127.0.0.1:{port}/0"
-        server.terminate()
+pytestmark = pytest.mark.once
 
 
 class Errands:
@@ -111,7 +98,7 @@ def test_pool_outlives_failing_jobs_and_killed_processes(errands):
 
 
 def test_pool_is_empty_again_once_the_work_is_done(errands):
-    worker = errands.worker(SHRINK_INTERVAL="0.2")
+    worker = errands.worker(COOL_DOWN="0.2")
     for done in (6, 12):
         errands.send(*[("deliver", "/quick")] * 6)
         errands.wait_for("/quick", done)

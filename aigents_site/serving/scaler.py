@@ -1,0 +1,119 @@
+"""The Celery autoscaler. Plans set each queue's slots, and the pool follows the jobs in them."""
+
+import gc
+import math
+import time
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from celery.concurrency.asynpool import AsynPool
+from celery.concurrency.prefork import TaskPool
+from celery.worker.autoscale import Autoscaler
+
+from aigents_site.serving import slots
+from aigents_site.serving.clerk import Clerk, Report
+from aigents_site.serving.meter import Meter
+from crawling.scaling import policy, records
+from crawling.scaling.steering import Plan
+from crawling.scaling.work import Work, add_work
+
+_TICK = 1.0
+
+
+@cache
+def load_crawler() -> None:
+    """Once in the worker, where it would otherwise cost each process more than a small crawl."""
+    import_module("crawling.runner")
+    gc.freeze()
+
+
+class _CarefulPool(AsynPool):  # type: ignore[misc]
+    def _iterinactive(self) -> Iterator[Any]:
+        """Celery takes a process for idle until it confirms its job, and feeds one that it ends."""
+        for process in super()._iterinactive():
+            if process.inqW_fd in self._all_inqueues - self._busy_workers:
+                self._busy_workers.add(process.inqW_fd)
+                yield process
+
+    def grow(self, n: int = 1) -> None:
+        # Celery counts each fork as a restart, and gives up at a hundred in a second.
+        self.restart_state.R = 0
+        super().grow(n)
+
+
+class Pool(TaskPool):  # type: ignore[misc]
+    Pool = _CarefulPool
+
+
+class Scaler(Autoscaler):  # type: ignore[misc]
+    """Forks as soon as a job finds no free process; shrinks to the peak of the last cool-down."""
+
+    def __init__(self, *args: Any, bounds: policy.Bounds, meter: Meter, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs, keepalive=_TICK)
+        self._bounds, self._meter = bounds, meter
+        self._clerk: Clerk | None = None
+        self._done: dict[str, Work] = {}
+        self._peak, self._peak_since = 0, time.monotonic()
+        self._report_at = self._hired_at = -math.inf
+
+    def maybe_scale(self, req: Any = None) -> None:
+        """Celery calls this for each job that it takes, and at each tick."""
+        if req and req.task.queue == "crawl":
+            load_crawler()
+        add_work(self._done, self._meter.take())
+        self._resize()
+        self._consult()
+
+    def _resize(self) -> None:
+        now, self._peak = time.monotonic(), max(self._peak, self.qty)
+        if self.qty > self.processes:
+            self.scale_up(self.qty - self.processes)
+            self.pool.maintain_pool()
+        elif now - self._peak_since >= policy.FALL_COOL_DOWN:
+            self._shrink_to(self._peak)
+            self._peak, self._peak_since = self.qty, now
+
+    def _shrink_to(self, processes: int) -> None:
+        if (spare := self.processes - max(processes, self.qty, self.min_concurrency)) > 0:
+            self._shrink(spare)
+
+    def _consult(self) -> None:
+        now, hub = time.monotonic(), self.worker.hub
+        if self._clerk is None:
+            silent = now - self._hired_at
+            needed = self._bounds.outgrown_by(slots.in_use()) or silent >= records.IDLE_REPORT
+            if not (needed and now >= self._report_at):
+                return
+            self._clerk, self._hired_at = Clerk(self._bounds, self._meter), now
+        # Again and again, since Celery forgets its readers when it reconnects to the broker.
+        hub.add_reader(self._clerk.line.fileno(), self._hear, self._clerk)
+        if now >= self._report_at:
+            report = Report(slots.in_use(), self.pool.info["processes"], self._done)
+            try:
+                self._clerk.line.send(report)
+            except OSError:
+                return
+            self._done, self._report_at = {}, math.inf
+
+    def _hear(self, clerk: Clerk) -> None:
+        if clerk is not self._clerk or not clerk.line.poll():
+            return
+        try:
+            plan: Plan = clerk.line.recv()
+        except (EOFError, OSError):
+            self.worker.hub.remove(clerk.line.fileno())
+            clerk.end()
+            # One that left without a last plan has failed, and its successor may fail alike.
+            pause = 0 if clerk.finished else records.BUSY_REPORT
+            self._clerk, self._report_at = None, time.monotonic() + pause
+            return
+        slots.SLOTS.update(plan.slots)
+        if plan.sheds:
+            self._shrink_to(0)
+        if plan.again is None:
+            clerk.finished = True
+        else:
+            self._report_at = time.monotonic() + plan.again
+            self.worker.hub.call_later(plan.again + 0.001, self.maybe_scale)
