@@ -57,7 +57,7 @@ _LASTING = ("serve", "web", "worker", "scheduler", "mcp")
 class Parser(argparse.ArgumentParser):
     def _parse_optional(self, arg_string: str) -> Any:
         """Patterns and queries may start with a minus, and -h is our only short option."""
-        is_option = arg_string.startswith("--") or arg_string == "-h"
+        is_option = (arg_string[:2] == "--" and arg_string[2:3] != "-") or arg_string == "-h"
         return super()._parse_optional(arg_string) if is_option else None
 
     def error(self, message: str) -> NoReturn:

@@ -1,7 +1,6 @@
 """`aigents search QUERY`: findings, then stored pages; or a site as it is now."""
 
 import argparse
-import re
 from typing import TYPE_CHECKING
 
 from aigents_site import terminal
@@ -30,8 +29,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--save", action="store_true", help="also save the query as a topic")
     terminal.add_user_option(parser)
     terminal.add_json_option(parser)
-    # argparse takes what fits this as an argument, not as an option; `-word` is part of a query.
-    parser._negative_number_matcher = re.compile("-(?!h$)[^-]|--+$|---")
 
 
 def run(args: argparse.Namespace) -> None:
