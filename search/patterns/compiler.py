@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import takewhile
 from types import MappingProxyType
 from typing import NamedTuple
@@ -100,7 +101,7 @@ class _Compiler:
         match tree:
             case syntax.Term():
                 is_unit = place.after_number and tree.keys[0][0].isalpha()
-                return nodes.Phrase(tree.keys, tree.text, is_unit and not is_unspaced(tree.keys[0]))
+                return _phrase(tree.keys, tree.text, is_unit and not is_unspaced(tree.keys[0]))
             case syntax.RegexTerm():
                 return _regex(tree)
             case syntax.Variable():
@@ -212,6 +213,10 @@ class _Compiler:
         return self.built[key]
 
 
+# Topics share many words, and a node never changes.
+_phrase = lru_cache(maxsize=8192)(nodes.Phrase)
+
+
 def _regex(tree: syntax.RegexTerm) -> Node:
     try:
         return nodes.Regex(WordRegex(tree.source))
@@ -294,6 +299,7 @@ def _required(root: Node) -> tuple[str, ...]:
     return ()
 
 
+@lru_cache(maxsize=8192)
 def _spelled(needle: nodes.Needle) -> str:
     text = needle.words[0]
     for word in needle.words[1:]:

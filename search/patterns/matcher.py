@@ -50,7 +50,7 @@ class Matcher(Generic[K]):
         guess = cache(lambda: _guess_language(blocks))
         for block, patterns in sorted(self._prefilter.candidates(blocks).items()):
             texts = split_sentences(blocks[block])
-            likely = self._prefilter.candidates(texts) if len(texts) > 1 else {0: patterns}
+            likely = self._prefilter.narrowed(patterns, texts) if len(texts) > 1 else {0: patterns}
             for at, text in enumerate(texts):
                 if at in likely:
                     is_needed = not language and _AMBIGUOUS.search(text)

@@ -5,6 +5,7 @@ which can be exponentially larger than the graph.
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Literal, NamedTuple
 
@@ -15,6 +16,7 @@ from search.text.tokens import is_unspaced, starts_word
 # How often one name is numbered (`number`, `number_2`, ...) before further values are dropped.
 MAX_REPEATS = 20
 _MAX_CLAUSES = 4
+_MAX_IN_ORDER = 8
 
 
 class Needle(NamedTuple):
@@ -28,6 +30,7 @@ class Needle(NamedTuple):
 Clause = frozenset[Needle]  # a match holds at least one of these
 
 
+@lru_cache(maxsize=8192)
 def rarity(clause: Clause) -> float:
     """Long and few needles are seldom found."""
     lengths = [sum(3 if is_unspaced(w) else len(w) + 1 for w in n.words) for n in clause]
@@ -35,7 +38,7 @@ def rarity(clause: Clause) -> float:
 
 
 class Node:
-    __slots__ = ("anchored", "clauses", "depth", "digest", "members", "variables")
+    __slots__ = ("anchored", "clauses", "depth", "digest", "in_order", "members", "variables")
 
     def __init__(self, meaning: object, members: Iterable["Node"] = ()) -> None:
         self.members = tuple(members)
@@ -47,6 +50,8 @@ class Node:
         self.anchored: bool = any(member.anchored for member in self.members)
         # A match holds a needle of each clause. The rarest comes first.
         self.clauses: tuple[Clause, ...] = _rarest(c for m in self.members for c in m.clauses)
+        # It also holds a needle of each of these, one after the other.
+        self.in_order: tuple[Clause, ...] = max([(), *(m.in_order for m in self.members)], key=len)
         self.variables: dict[str, int] = {}  # how often a match can give each name
         for member in self.members:
             for name, count in member.variables.items():
@@ -62,7 +67,8 @@ class Phrase(Node):
         super().__init__((keys, after_number))
         self.keys, self.text, self.after_number = keys, text, after_number
         self.anchored = True
-        self.clauses = _rarest(frozenset([needle]) for needle in self._needles())
+        clauses = tuple(frozenset([needle]) for needle in self._needles())
+        self.clauses, self.in_order = _rarest(clauses), clauses[:_MAX_IN_ORDER]
 
     def _needles(self) -> Iterable[Needle]:
         run: list[str] = []
@@ -135,7 +141,7 @@ class Absent(Node):
 
     def __init__(self, member: Node) -> None:
         super().__init__(None, [member])
-        self.anchored, self.clauses, self.variables = False, (), {}
+        self.anchored, self.clauses, self.in_order, self.variables = False, (), (), {}
 
 
 class InOrder(Node):
@@ -143,6 +149,7 @@ class InOrder(Node):
 
     def __init__(self, members: Iterable[Node]) -> None:
         super().__init__(None, members)
+        self.in_order = tuple(c for member in self.members for c in member.in_order)[:_MAX_IN_ORDER]
 
 
 class AllOf(Node):
@@ -164,6 +171,7 @@ class AnyOf(Node):
         self.clauses = ()
         if all(member.clauses for member in self.members):
             self.clauses = (Clause().union(*(member.clauses[0] for member in self.members)),)
+        self.in_order = self.clauses
         for name in self.variables:
             self.variables[name] = max(member.variables.get(name, 0) for member in self.members)
 

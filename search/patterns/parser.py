@@ -198,9 +198,14 @@ class _Parser:
 
 
 def _term(column: int, text: str) -> Term:
-    tokens = tokenise(text)
-    if not tokens.keys:
+    keys = (text.lower(),) if text.isascii() and text.isalnum() else _keys(text)
+    if not keys:
         raise PatternError(column, "this phrase is empty. Put a word in it, or remove it.")
+    return Term(column, keys, " ".join(fold(text).split()))
+
+
+def _keys(text: str) -> tuple[str, ...]:
+    tokens = tokenise(text)
     keys = tokens.keys[:1]
     for before, at in pairwise(range(len(tokens.keys))):
         after = text[tokens.ends[at] : tokens.ends[at] + 1]
@@ -209,4 +214,4 @@ def _term(column: int, text: str) -> Term:
             keys.append(tokens.keys[at])
         elif not is_unspaced(keys[-1]):
             keys[-1] += "*"
-    return Term(column, tuple(keys), " ".join(fold(text).split()))
+    return tuple(keys)

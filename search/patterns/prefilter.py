@@ -1,93 +1,151 @@
 """The literal prefilter: which patterns can match in which blocks, in one pass over a page.
 
 It searches a skeleton of the text: its folded words, with spaces between and around them. The pass
-gives the set of needles on the page. A pattern is listed under the needles of its rarest clause
-and, below that, of its next, so that set operations alone drop most patterns. Only for those whose
-every clause is met on the page are the blocks looked up.
+gives each needle a mask, with a bit for each block that holds it, so ANDs of masks drop nearly all
+patterns unseen. What is left is checked on the block for its other needles, and for their order.
+An automaton finds the needles, unless very many patterns are made of single words: nearly every
+word of a page is then a needle, and those patterns go through the sieve.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import product
 
 from ahocorasick_rs import AhoCorasick
 
 from search.patterns import nodes
 from search.patterns.compiler import Pattern
-from search.patterns.nodes import Needle, Node
+from search.patterns.nodes import Clause, Needle, Node
 from search.text.folding import fold
 from search.text.tokens import CHARACTER, WORD, WORD_BYTES, compiled, in_ascii
 
+MANY = 1000  # from here on, the sieve repays the import of numpy
 _END = "\0"  # of each text in a skeleton
 _ANY = ""  # stands for a needle that is always there
 _SKELETON_BYTES = b"\0" + WORD_BYTES[1:]
 _SPACE_BYTES = bytes(32 if code < 128 and chr(code).isspace() else code for code in range(256))
 _PIECE = f"{WORD}|{CHARACTER}|[^\\x00-\\x7f]"
 _DIGIT = re.compile(r"\d")
+_BATCH = 64  # texts at a time: a mask of the sieve has no more bits
+_FEW_CHOICES = 8
+
+Spellings = tuple[str, ...]  # the needles of a clause, as they stand in a skeleton
 
 
 class Prefilter:
     def __init__(self, patterns: Sequence[Pattern]) -> None:
-        self._without_needles = {at: p.root for at, p in enumerate(patterns) if not p.root.clauses}
-        clauses = [[frozenset(map(_spelled, c)) for c in p.root.clauses] for p in patterns]
-        self._clauses = clauses
-        self._listed: dict[str, dict[str, list[int]]] = {}
-        for at, own in enumerate(clauses):
-            partner = next((min(clause) for clause in own[1:] if len(clause) == 1), _ANY)
-            for needle in own[0] if own else ():
-                self._listed.setdefault(needle, {}).setdefault(partner, []).append(at)
-        needles = {needle for own in clauses for clause in own for needle in clause}
-        self._automaton = AhoCorasick(needles, store_patterns=True)
+        self._roots = [pattern.root for pattern in patterns]
+        self._without_needles = [at for at, root in enumerate(self._roots) if not root.clauses]
+        self._runs: dict[int, list[list[Spellings]]] = {}
+        self._sifters: list[Callable[[str], Iterable[tuple[int, int]]]] = []
+        literal = {at: root.clauses for at, root in enumerate(self._roots) if root.clauses}
+        loose = {at: words for at, own in literal.items() if (words := _loose_words(own))}
+        if len(loose) >= MANY:
+            from search.patterns.sieve import Sieve
+
+            self._sifters.append(Sieve(loose).sift)
+            literal = {at: own for at, own in literal.items() if at not in loose}
+        if literal:
+            self._sifters.append(_Needles(literal).sift)
 
     def candidates(self, texts: Sequence[str]) -> dict[int, set[int]]:
         """For each text that can hold a match, the positions of the patterns to try on it."""
-        found = self._by_needles(_skeleton(texts)) if self._listed else {}
-        for pattern, root in self._without_needles.items():
+        found: dict[int, set[int]] = {}
+        for start in range(0, len(texts), _BATCH) if self._sifters else ():
+            for at, pattern in self._by_needles(_skeleton(texts[start : start + _BATCH])):
+                found.setdefault(start + at, set()).add(pattern)
+        for pattern in self._without_needles:
             for at, text in enumerate(texts):
-                if _may_match(root, text, {}):
+                if _may_match(self._roots[pattern], text, {}):
                     found.setdefault(at, set()).add(pattern)
         return found
 
-    def _by_needles(self, page: str) -> dict[int, set[int]]:
-        counts = Counter(self._automaton.find_matches_as_strings(page, overlapping=True))
-        present = {_ANY, *counts}
-        by_offset: dict[int, set[int]] = {}
-        for needle, patterns in self._on_page(present, counts).items():
-            for start, text in islice(_texts_with(needle, page), counts[needle]):
-                for pattern in patterns:
-                    if self._is_met(pattern, text):
-                        by_offset.setdefault(start, set()).add(pattern)
-        found = {}
-        at = counted = 0
-        for start in sorted(by_offset):
-            at += page.count(_END, counted, start)
-            found[at], counted = by_offset[start], start
+    def narrowed(self, patterns: set[int], parts: Sequence[str]) -> dict[int, set[int]]:
+        """The same for the parts of a text, whose own candidates were `patterns`."""
+        if len(patterns) * len(parts) > _BATCH:
+            return self.candidates(parts)
+        found: dict[int, set[int]] = {}
+        for at, skeleton in enumerate(_skeleton(parts).split(_END)[:-1]):
+            for pattern in patterns:
+                root = self._roots[pattern]
+                if (
+                    self._fits(pattern, skeleton)
+                    if root.clauses
+                    else _may_match(root, parts[at], {})
+                ):
+                    found.setdefault(at, set()).add(pattern)
         return found
 
-    def _on_page(self, present: set[str], counts: Counter[str]) -> dict[str, list[int]]:
-        """The patterns whose every clause is met somewhere, by the needle to look them up with."""
-        found: dict[str, list[int]] = {}
-        for needle in self._listed.keys() & present:
-            by_partner = self._listed[needle]
-            for partner in by_partner.keys() & present:
-                scarcer = partner if 0 < counts.get(partner, 0) < counts[needle] else needle
-                for pattern in by_partner[partner]:
-                    if not any(map(present.isdisjoint, self._clauses[pattern])):
-                        found.setdefault(scarcer, []).append(pattern)
-        return found
+    def _by_needles(self, skeleton: str) -> Iterator[tuple[int, int]]:
+        likely = [pair for sift in self._sifters for pair in sift(skeleton)]
+        texts = skeleton.split(_END) if likely else []
+        for pattern, mask in likely:
+            while mask:
+                at = mask.bit_length() - 1
+                mask ^= 1 << at
+                if self._fits(pattern, texts[at]):
+                    yield at, pattern
 
-    def _is_met(self, pattern: int, text: str) -> bool:
-        clauses = self._clauses[pattern]
-        return len(clauses) == 1 or all(any(map(text.__contains__, c)) for c in clauses)
+    def _fits(self, pattern: int, skeleton: str) -> bool:
+        """Whether a text meets every clause, and in their order those that have one."""
+        if pattern not in self._runs:
+            root = self._roots[pattern]
+            runs = [root.in_order, *([c] for c in root.clauses if c not in root.in_order)]
+            self._runs[pattern] = [[*map(_spellings, run)] for run in runs]
+        for run in self._runs[pattern]:
+            after = 0
+            for spellings in run:
+                if not (after := _find(spellings, skeleton, after) + 1):
+                    return False
+        return True
 
 
-def _texts_with(needle: str, page: str) -> Iterator[tuple[int, str]]:
-    end = 0
-    while (at := page.find(needle, end)) >= 0:
-        start, end = page.rfind(_END, 0, at) + 1, page.index(_END, at)
-        yield start, page[start:end]
+class _Needles:
+    """Patterns listed under each needle of their rarest clause and, below that, of their next."""
+
+    def __init__(self, patterns: Mapping[int, Sequence[Clause]]) -> None:
+        self._listed: dict[str, dict[str, list[int]]] = {}
+        needles = {_END}
+        for at, clauses in patterns.items():
+            firsts = _spellings(clauses[0])
+            seconds = next((_spellings(c) for c in clauses[1:] if len(c) <= _FEW_CHOICES), (_ANY,))
+            needles.update(firsts, seconds)
+            for first, second in product(firsts, seconds):
+                self._listed.setdefault(first, {}).setdefault(second, []).append(at)
+        self._automaton = AhoCorasick(needles - {_ANY}, store_patterns=True)
+
+    def sift(self, skeleton: str) -> Iterable[tuple[int, int]]:
+        """Each pattern whose two clauses meet in some text, and the mask of those texts."""
+        masks, bit = {_ANY: -1}, 1
+        for needle in self._automaton.find_matches_as_strings(skeleton, overlapping=True):
+            if needle == _END:
+                bit += bit
+            else:
+                masks[needle] = masks.get(needle, 0) | bit
+        found: dict[int, int] = {}
+        for first in self._listed.keys() & masks.keys():
+            by_second = self._listed[first]
+            for second in by_second.keys() & masks.keys():
+                if both := masks[first] & masks[second]:
+                    for pattern in by_second[second]:
+                        found[pattern] = found.get(pattern, 0) | both
+        return found.items()
+
+
+def _loose_words(clauses: Sequence[Clause]) -> list[str]:
+    """The whole words that every match holds, if they are several and need not be side by side."""
+    words: list[str] = []
+    for spellings in map(_spellings, clauses if len(clauses) > 1 else ()):
+        if len(spellings) == 1:
+            words += filter(None, spellings[0].split(" ")[1:-1])
+    return words if len(words) > 1 else []
+
+
+def _find(spellings: Spellings, text: str, start: int) -> int:
+    if len(spellings) == 1:
+        return text.find(spellings[0], start)
+    return min((at for each in spellings if (at := text.find(each, start)) >= 0), default=-1)
 
 
 def _skeleton(texts: Sequence[str]) -> str:
@@ -109,7 +167,11 @@ def _spaced_out(text: str) -> str:
     return fold(" ".join(compiled(_PIECE).findall(text))).replace("°", " ")  # ℃ folds to °c
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
+def _spellings(clause: Clause) -> Spellings:
+    return tuple(map(_spelled, clause))
+
+
 def _spelled(needle: Needle) -> str:
     words = " ".join(_skeleton([" ".join(needle.words)]).replace(_END, "").split())
     return ("" if needle.open_left else " ") + words + ("" if needle.open_right else " ")

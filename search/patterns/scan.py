@@ -105,36 +105,23 @@ class Scan:
         if isinstance(node, nodes.InOrder):
             return _chain(self.start, reversed(node.members), at)
         if isinstance(node, nodes.AllOf):
-            places = self._place_backwards(node, at)
+            places = self.place(node, at, backwards=True)
             return min(start for start, _ in places) if places else None
         starts = [self.start(member, at) for member in node.members]
         return max((start for start in starts if start is not None), default=None)
 
-    def place(self, node: nodes.AllOf, at: int) -> list[Span] | None:
-        """The first place of each member. A variable takes no value that another member holds."""
+    def place(self, node: nodes.AllOf, at: int, *, backwards: bool = False) -> list[Span] | None:
+        """Each member's nearest place. A variable takes no value that another member holds."""
         places: list[Span] = []
         held: list[Span] = []
         for member in node.members:
-            span = self.first(member, at)
-            for other in held if isinstance(member, nodes.Bound) else ():
-                if span and _overlap(span, other):
-                    span = self.spans(member).after(other[1])
-            if not span:
-                return None
-            places.append(span)
-            if not is_group(member):
-                insort(held, span)
-        return places
-
-    def _place_backwards(self, node: nodes.AllOf, at: int) -> list[Span] | None:
-        places: list[Span] = []
-        held: list[Span] = []
-        for member in node.members:
-            start = self.start(member, at)
+            start = self.start(member, at) if backwards else at
             span = None if start is None else self.first(member, start)
-            for other in reversed(held) if isinstance(member, nodes.Bound) else ():
-                if span and _overlap(span, other):
-                    span = self.spans(member).before(other[0])
+            if isinstance(member, nodes.Bound):
+                values = self.spans(member)
+                for other in reversed(held) if backwards else held:
+                    if span and _overlap(span, other):
+                        span = values.before(other[0]) if backwards else values.after(other[1])
             if not span:
                 return None
             places.append(span)

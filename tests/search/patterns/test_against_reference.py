@@ -1,17 +1,19 @@
 """The matcher against a slow reference that tries every way a pattern can lie over a sentence."""
 
-from itertools import count, pairwise, product
+import random
+from itertools import pairwise, product
+from unittest.mock import patch
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from search.patterns import Matcher, PatternError, compile_pattern, quote
+from search.patterns import Matcher, PatternError, compile_pattern, prefilter, quote
 from search.patterns.scan import Scan
 from search.patterns.sentence import Sentence
 from search.text.folding import fold
 from search.text.sentences import split_sentences
 
-EXAMPLES = max(settings.default.max_examples, 400)
+EXAMPLES = 400
 WORDS = ["a", "b", "c", "ab"]
 FITS = {
     "a*": lambda word: word.startswith("a"),
@@ -174,17 +176,74 @@ def test_the_prefilter_lets_a_quoted_text_find_itself(text):
             assert [match.block for match in matcher.find(["-", sentence])][-1:] == [1]
 
 
-@settings(max_examples=EXAMPLES // 4)
-@given(st.lists(trees, max_size=6), st.lists(st.lists(st.sampled_from([*WORDS, "c."])), max_size=4))
-def test_many_patterns_together_find_what_each_finds_alone(forest, page):
-    patterns = dict(zip(count(), map(compile_pattern, map(source_of, forest)), strict=False))
-    blocks = [" ".join(words) for words in page]
-    alone = [
-        (key, block, sentence)
-        for key, pattern in patterns.items()
-        for block, text in enumerate(blocks)
-        for sentence in split_sentences(text)
-        if any(Scan(pattern, Sentence(sentence, "")).matches())
-    ]
-    together = [(m.key, m.block, m.sentence) for m in Matcher(patterns).find(blocks)]
-    assert sorted(together) == sorted(alone)
+def both_prefilters(patterns):
+    """A matcher as it is built for few topics, and one as for very many."""
+    with patch.object(prefilter, "MANY", 1):
+        sieved = Matcher(patterns)
+    return Matcher(patterns), sieved
+
+
+@settings(max_examples=EXAMPLES // 2)
+@given(
+    st.lists(trees, min_size=1, max_size=6),
+    st.lists(st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=5)), max_size=3),
+)
+def test_patterns_together_match_the_sentences_that_the_reference_does(forest, page):
+    patterns = {key: compile_pattern(source_of(tree)) for key, tree in enumerate(forest)}
+    blocks = [" ".join(" ".join(words) + "!" for words in block) for block in page]
+    expected = sorted(
+        (key, at, " ".join(words) + "!")
+        for key, tree in enumerate(forest)
+        for at, block in enumerate(page)
+        for words in block
+        if places(tree, words)
+    )
+    for matcher in both_prefilters(patterns):
+        assert sorted((m.key, m.block, m.sentence) for m in matcher.find(blocks)) == expected
+
+
+@settings(max_examples=2)
+@given(st.integers())
+def test_a_thousand_topics_on_a_long_page_match_where_the_reference_does(seed):
+    """The words share their first eight bytes and their lengths, which is all that is hashed."""
+    rng = random.Random(seed)
+    known = [stem + end for stem in ("", "a", "bb", "replicat", "я") for end in "bcdefgh"]
+    forest = {
+        (rng.choice(["[]", "[]", "()"]), tuple(rng.sample(known, rng.randint(2, 5))))
+        for _ in range(1200)
+    }
+    page = [rng.choices(known, k=rng.choice([0, 1, 3, 7])) for _ in range(150)]
+    expected = {
+        (tree, at)
+        for tree in forest
+        for at, words in enumerate(page)
+        if set(tree[1]) <= set(words) and places(tree, words)
+    }
+    matcher = Matcher({tree: compile_pattern(source_of(tree)) for tree in forest})
+    assert len(forest) > prefilter.MANY
+    assert {(m.key, m.block) for m in matcher.find([*map(" ".join, page)])} == expected != set()
+
+
+@st.composite
+def texts_and_their_patterns(draw):
+    """A pattern is made of the text's own pieces, or it would seldom match."""
+    piece = st.sampled_from([*AWKWARD, "ab", "16", " 16gb ", ". ", "\0"]) | st.characters(
+        codec="utf-8"
+    )
+    pieces = draw(st.lists(piece, min_size=2, max_size=8))
+    forms = st.sampled_from(["", "{}", "{} ", " {}* ", ' "{}" ', " {{{} z}} ", " $number ", " $x "])
+    source = "".join(draw(forms).format(piece) for piece in pieces)
+    return draw(st.sampled_from(["", " "])).join(pieces), source
+
+
+@settings(max_examples=EXAMPLES)
+@given(texts_and_their_patterns())
+def test_the_prefilter_hides_no_match_in_any_script(case):
+    text, source = case
+    try:
+        pattern = compile_pattern(source)
+    except PatternError:
+        return
+    expected = {s for s in split_sentences(text) if any(Scan(pattern, Sentence(s, "en")).matches())}
+    for matcher in both_prefilters({0: pattern}):
+        assert {match.sentence for match in matcher.find(["", text], "en")} == expected
