@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PARSERS ?= tests/search/patterns tests/search/text tests/search/index tests/crawling/regions \
+	tests/personalization/feed/chat tests/personalization/feed/imports tests/personalization/frame
 
-.PHONY: run test bench test-large kills soak lint test-install
+.PHONY: run test bench fuzz test-large kills soak lint test-install
 
 run: .venv/.product
 	$(BIN)/aigents serve $(ARGS)
@@ -11,6 +13,9 @@ test: .venv/.tools
 
 test-large:
 	TEST_LARGE=1 $(MAKE) test
+
+fuzz: .venv/.tools
+	PYTHONHASHSEED=0 $(BIN)/pytest --fuzz 30 --timeout 0 $(ARGS) $(PARSERS)
 
 bench: .venv/.product
 	$(BIN)/python -m benchmarks.suite $(ARGS)

@@ -1,29 +1,15 @@
 import pytest
-from hypothesis import HealthCheck
-from hypothesis import settings as hypothesis_settings
-from hypothesis.internal.conjecture import providers
 
 from tests.support.website import Website
 
 pytest_plugins = [
     "tests.support.browser",
+    "tests.support.fuzzing",
     "tests.support.mailbox",
     "tests.support.serving",
     "tests.support.stores",
     "tests.support.watching",
 ]
-
-hypothesis_settings.register_profile(
-    "seeded",
-    derandomize=True,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
-hypothesis_settings.load_profile("seeded")
-# Hypothesis also draws on literals in the modules loaded so far, which depend on the tests that
-# a process ran before. It has no setting for that, and with them no run would repeat.
-providers._get_local_constants = providers.Constants
 
 
 def pytest_make_parametrize_id(val, argname):
