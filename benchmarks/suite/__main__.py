@@ -6,7 +6,6 @@ import platform
 import re
 import sys
 import time
-from importlib import import_module
 from pathlib import Path
 
 from benchmarks.nginx import MANUAL
@@ -14,10 +13,10 @@ from benchmarks.processes import apart
 from benchmarks.suite.contenders import CONTENDERS
 from benchmarks.suite.options import Options
 from benchmarks.suite.report import Report, rewritten, summary
+from benchmarks.suite.rows import ROWS, run_row
 
 ROOT = Path(__file__).parents[2]
 PAGE = ROOT / "docs" / "performance.md"
-ROWS = ("race", "topics", "users", "size", "newsfeed", "startup", "sites", "idle")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -30,6 +29,8 @@ def parse_arguments() -> argparse.Namespace:
     others = [kind.name.lower() for kind in CONTENDERS[1:]]
     add("--without", action="append", default=[], choices=others, help="leave out a contender")
     add("--sites", type=int, default=1000, metavar="N", help="for the row sites; default: 1000")
+    phrases = "a text to make topics from; default: Python's language reference"
+    add("--phrases", type=Path, metavar="FILE", help=phrases)
     add("--manual", type=Path, default=MANUAL, metavar="FOLDER", help=f"default: {MANUAL}")
     add("--peers", type=Path, default=ROOT / ".peers", metavar="FOLDER", help="default: .peers")
     add("--write", action="store_true", help="put the figures and the plot into docs/")
@@ -56,12 +57,14 @@ def main() -> int:
     args = parse_arguments()
     slow_rounds = min(args.rounds, args.slow_rounds)
     manual, peers = args.manual.resolve(), args.peers.resolve()
-    options = Options(manual, peers, args.rounds, slow_rounds, args.without, args.sites)
+    options = Options(
+        manual, peers, args.rounds, slow_rounds, args.without, args.sites, args.phrases
+    )
     blocks, started = {"machine": machine()}, time.monotonic()
     reports: dict[str, Report] = {}
     for name in args.rows or ROWS:
         print(f"Measuring {name}, after {time.monotonic() - started:.0f} s", file=sys.stderr)
-        report = reports[name] = apart(import_module(f"benchmarks.suite.{name}").run, options)
+        report = reports[name] = apart(run_row, name, options)
         print(f"\n## {name}\n\n{report.details}\n", flush=True)
         if args.write:
             blocks[name] = report.details

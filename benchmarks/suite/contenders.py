@@ -10,8 +10,9 @@ from hashlib import sha1
 from pathlib import Path
 
 from benchmarks.nginx import free_port
-from benchmarks.processes import environment, measure
-from benchmarks.suite.options import AIGENTS, AT_ONCE, REGEX, TOPIC
+from benchmarks.processes import environment
+from benchmarks.suite.options import AT_ONCE, REGEX, TOPIC
+from benchmarks.suite.product import AIGENTS, migrated
 
 PROGRAMS = Path(__file__).with_name("programs")
 FIRST, REPEAT, FULL = "first crawl", "repeat check", "repeat check, `--full`"
@@ -60,12 +61,7 @@ class Aigents(Contender):
     name = "Aigents"
 
     def set_up(self) -> Commands:
-        self.env |= {
-            "AIGENTS_DATA_DIR": str(self.folder / "data"),
-            "AIGENTS_ALLOW_NETWORKS": "127.0.0.0/8",
-            "AIGENTS_HOST_DELAY": "0",
-        }
-        measure([AIGENTS, "sites"], self.env)  # migrates
+        self.env = migrated(self.folder / "data", AIGENTS_HOST_DELAY=0)
         return {
             FIRST: [AIGENTS, "watch", self.start, "--topic", TOPIC, "--json"],
             REPEAT: [AIGENTS, "crawl", "--json"],

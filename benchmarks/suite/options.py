@@ -1,10 +1,8 @@
 """What every row of the benchmark is told."""
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-AIGENTS = Path(sys.executable).with_name("aigents")
 AT_ONCE = 16  # which is what AIGENTS_HOST_DELAY=0 allows
 TOPIC = "release date $date"
 REGEX = r"(?i)release date:?\s*\d{4}-\d\d-\d\d"  # the same, for the peers
@@ -18,3 +16,4 @@ class Options:
     slow_rounds: int
     without: list[str]
     sites: int
+    phrases: Path | None

@@ -35,7 +35,8 @@ class Figure:
     def line(self) -> str:
         sign = "≥" if self.more_is_better else "≤"
         bounds = ["" if bound is None else f"{sign} {bound:g}" for bound in (self.must, self.aim)]
-        value = f"{self.value:,.{2 if self.value < 10 else 1 if self.value < 100 else 0}f}"
+        decimals = 0 if isinstance(self.value, int) else (self.value < 10) + (self.value < 100)
+        value = f"{self.value:,.{decimals}f}"
         return _line([self.work, f"{value}{self.unit}", *bounds, self.verdict])
 
 

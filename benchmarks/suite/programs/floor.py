@@ -9,7 +9,7 @@ import aiohttp
 from selectolax.lexbor import LexborHTMLParser
 
 start, regex, at_once = sys.argv[1], re.compile(sys.argv[2]), int(sys.argv[3])
-folder = start.rpartition("/")[0]
+folder = start.rpartition("/")[0] + "/"
 
 
 async def crawl() -> None:

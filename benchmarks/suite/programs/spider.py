@@ -8,10 +8,9 @@ import sys
 
 import scrapy
 from scrapy.crawler import CrawlerProcess
-from scrapy.linkextractors import LinkExtractor
 
 start, regex, at_once = sys.argv[1], re.compile(sys.argv[2]), int(sys.argv[3])
-links = LinkExtractor(allow="^" + re.escape(start.rpartition("/")[0]))
+folder = start.rpartition("/")[0] + "/"
 UNUSED = ("COOKIES", "HTTPPROXY", "MEMUSAGE", "METAREFRESH", "REDIRECT", "REFERER", "RETRY")
 CONSOLES = ("REMOTE_CONTROL", "TELNETCONSOLE")
 
@@ -25,8 +24,11 @@ class Spider(scrapy.Spider):
     def parse(self, response):
         if regex.search(response.xpath("string(//body)").get()):
             print(response.url)
-        for url in {link.url.partition("#")[0] for link in links.extract_links(response)}:
-            yield scrapy.Request(url)
+        # One query takes a quarter less of the whole time than a LinkExtractor.
+        links = {link.partition("#")[0] for link in response.xpath("//a/@href").getall()}
+        for url in map(response.urljoin, links):
+            if url.startswith(folder):
+                yield scrapy.Request(url)
 
 
 process = CrawlerProcess(

@@ -1,20 +1,21 @@
-"""What a newsfeed page costs as findings pile up: `python -m benchmarks.newsfeed DATA_FOLDER`.
+"""What a newsfeed page costs as findings pile up.
 
-Each reader has findings made of Reuters sentences, on 20 sites and 10 topics. Every round clicks
-one of them and then asks for the first page in both orders, as HTML and through the API. The
-readers take turns, and the figures are medians. No worker runs.
+Each reader has findings made of the manual's sentences, on 20 sites and 10 topics. Every round
+clicks one of them and then asks for the first page in both orders, as HTML and through the API.
+The readers take turns. No worker runs.
 """
 
-import argparse
-import json
 import random
 import time
 from collections import defaultdict
 from datetime import timedelta
+from itertools import product
 from pathlib import Path
 from statistics import median
 
 from benchmarks.scratch import open_scratch_store
+from benchmarks.suite.options import Options
+from benchmarks.suite.report import Figure, Report, table
 
 open_scratch_store()
 
@@ -25,22 +26,29 @@ from django.utils import timezone  # noqa: E402
 from aigents_site.accounts.tokens import new_token  # noqa: E402
 from aigents_site.accounts.users import user_named  # noqa: E402
 from crawling.sites import add_site  # noqa: E402
+from crawling.translators import translate  # noqa: E402
 from personalization.feed.feedback import give_feedback  # noqa: E402
 from personalization.feed.models import Feedback  # noqa: E402
 from search.models import Finding, Topic  # noqa: E402
 from search.text.sentences import split_sentences  # noqa: E402
 
-ROUNDS = 15
+SIZES = (10_000, 100_000, 1_000_000)
+CLICKS = 1000
 # SQLite works in this process, so CPU time holds all of the cost and none of the neighbours'.
 CLOCK = time.process_time if connection.vendor == "sqlite" else time.perf_counter
-PATHS = {"page": "/?", "API": "/api/v1/findings/?limit=30&"}
+PATHS = {"Page": "/?", "API": "/api/v1/findings/?limit=30&"}
 ORDERS = ("newest", "relevance")
 
 
-def read_sentences(folder: Path) -> list[tuple[str, str]]:
-    lines = (folder / "reuters" / "stories.jsonl").read_text("utf-8").splitlines()
-    stories = map(json.loads, lines)
-    return [(story["title"], text) for story in stories for text in split_sentences(story["text"])]
+def read_sentences(manual: Path) -> list[tuple[str, str]]:
+    documents = (translate(f.read_bytes(), f.as_uri()) for f in sorted(manual.glob("*.html"))[::5])
+    return [
+        (document.title, text)
+        for document in documents
+        for block in document.blocks
+        for text in split_sentences(block.text)
+        if 40 < len(text) < 400
+    ]
 
 
 class Reader:
@@ -53,6 +61,10 @@ class Reader:
         token = new_token(self.user, "Benchmark")
         self.client = Client(SERVER_NAME="localhost", HTTP_AUTHORIZATION=f"Token {token}")
         self.client.force_login(self.user)
+        Feedback.objects.bulk_create(
+            Feedback(user=self.user, finding=self.unclicked.pop(), value=value)
+            for value in [1, -1] * (CLICKS // 2)
+        )
 
     def _store_findings(self, sentences: list[tuple[str, str]]) -> None:
         """By plain SQL: a million model instances would take minutes."""
@@ -91,50 +103,22 @@ class Reader:
         return 1000 * (CLOCK() - started)
 
 
-def measure(readers: list[Reader]) -> None:
-    times = defaultdict(list)
-    for _ in range(ROUNDS):
-        for reader in readers:
-            for name, path in PATHS.items():
-                for order in ORDERS:
-                    reader.click()
-                    times[name, reader, order].append(reader.milliseconds(f"{path}order={order}"))
-    print(f"{'findings':>15}{'by time':>10}{'ranked':>10}{'ratio':>7}  against the smallest")
-    for name in PATHS:
-        smallest = [median(times[name, readers[0], order]) for order in ORDERS]
-        for reader in readers:
-            newest, ranked = (median(times[name, reader, order]) for order in ORDERS)
-            print(
-                f"{name:5}{reader.size:10,}{newest:7.1f} ms{ranked:7.1f} ms{ranked / newest:7.2f}"
-                f"  {newest / smallest[0]:.2f} by time, {ranked / smallest[1]:.2f} ranked"
-            )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
-    args = parser.parse_args()
-    sentences = read_sentences(args.folder)
-    readers = [Reader(size, sentences) for size in args.sizes]
+def run(options: Options) -> Report:
+    sentences = read_sentences(options.manual)
+    readers = [Reader(size, sentences) for size in SIZES]
     if connection.vendor == "postgresql":  # as its autovacuum would have done by now
         connection.cursor().execute("VACUUM ANALYZE")
-    for reader in readers:
-        reader.milliseconds("/")
-        plain = median(reader.milliseconds("/") for _ in range(ROUNDS))
+    first = {reader.size: reader.milliseconds("/?order=relevance") for reader in readers}
+    views, times = list(product(PATHS, ORDERS)), defaultdict(list)
+    for _, reader, (name, order) in product(range(3 * options.rounds), readers, views):
         reader.click()
-        first = reader.milliseconds("/")
-        print(f"{reader.size:,}: {plain:.1f} ms before any click, {first:,.0f} ms after the first")
-    print("\nA new reader")
-    measure(readers)
-    for reader in readers:
-        Feedback.objects.bulk_create(
-            Feedback(user=reader.user, finding=reader.unclicked.pop(), value=value)
-            for value in [1, -1] * 500
-        )
-    print("\nAfter 1,000 more clicks")
-    measure(readers)
-
-
-if __name__ == "__main__":
-    main()
+        times[reader.size, name, order].append(reader.milliseconds(f"{PATHS[name]}order={order}"))
+    usual = {key: median(each) for key, each in times.items()}
+    growth = max(usual[SIZES[-1], *view] / usual[SIZES[0], *view] for view in views)
+    rows = [
+        (f"{size:,}", *(f"{usual[size, *view]:.0f}" for view in views), f"{first[size]:,.0f}")
+        for size in SIZES
+    ]
+    work = f"Newsfeed with {SIZES[-1]:,} findings, against {SIZES[0]:,}"
+    headings = ("Findings", *(f"{name}, {order}, ms" for name, order in views), "The first, ms")
+    return Report([Figure(work, growth, " times", must=2)], table(headings, rows))
