@@ -1,5 +1,7 @@
 """Adding, changing and removing sites: the one way in for pages, the API, chat and commands."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 SHORTEST_INTERVAL = timedelta(seconds=1)
 LONGEST_DURATION = timedelta(days=366)
 MOST_PAGES = 1_000_000
+MOST_DEPTH = 10_000
 
 
 def sites_of(user: "User") -> QuerySet[Site]:
@@ -35,14 +38,7 @@ def add_site(user: "User", url: str, **fields: Any) -> Site:
     with transaction.atomic():
         site = Site.objects.filter(user=user, source__url=url, reports_news=purpose).first()
         if site is None:
-            source = Source.objects.get_or_create(url=url, owner=None)[0]
-            schedule = Schedule.objects.get_or_create(source=source)[0]
-            site = Site(user=user, source=source, **fields)
-            if site.depth is None and is_profile_feed(url):
-                site.depth = 0
-            site.baselined = schedule.checked_at is not None and _is_covered(site)
-            _save(site)
-            _reschedule(site)
+            [site] = create_sites(user, {url: fields})
             mark_behind([site])
             fields = {}
     if fields:
@@ -51,6 +47,26 @@ def add_site(user: "User", url: str, **fields: Any) -> Site:
     if user.topics.filter(everywhere=True).exists():
         catch_up([site.pk])
     return site
+
+
+def create_sites(user: "User", wanted: Mapping[str, Mapping[str, Any]]) -> list[Site]:
+    """New sites with their fields, by the address to watch. The caller holds the transaction."""
+    Source.objects.bulk_create([Source(url=url) for url in wanted], ignore_conflicts=True)
+    sources = {each.url: each for each in Source.objects.filter(url__in=list(wanted), owner=None)}
+    schedules = [Schedule(source_id=source.pk) for source in sources.values()]
+    Schedule.objects.bulk_create(schedules, ignore_conflicts=True)
+    checked = Schedule.objects.filter(source__in=sources.values()).exclude(checked_at=None)
+    read = set(checked.values_list("source", flat=True))
+    sites = []
+    for url, fields in wanted.items():
+        site = Site(user=user, source=sources[url], **fields)
+        if site.depth is None and is_profile_feed(url):
+            site.depth = 0
+        site.baselined = site.source_id in read and _is_covered(site)
+        _save(site)
+        sites.append(site)
+    _reschedule(*sites)
+    return sites
 
 
 def update_site(site: Site, **fields: Any) -> Site:
@@ -122,12 +138,16 @@ def _is_covered(site: Site) -> bool:
     )
 
 
-def _reschedule(site: Site) -> None:
-    schedule = Schedule.objects.filter(source=site.source_id)
-    latest = timezone.now() + (site.max_interval if site.baselined else timedelta(0))
-    schedule.filter(due_at__gt=latest).update(due_at=latest)
-    if not site.baselined:
-        schedule.update(full_wanted=not site.quick)
+def _reschedule(*sites: Site) -> None:
+    alike = defaultdict(list)
+    for site in sites:
+        alike[site.baselined, site.max_interval, site.quick].append(site.source_id)
+    for (baselined, max_interval, quick), sources in alike.items():
+        schedules = Schedule.objects.filter(source__in=sources)
+        latest = timezone.now() + (max_interval if baselined else timedelta(0))
+        schedules.filter(due_at__gt=latest).update(due_at=latest)
+        if not baselined:
+            schedules.update(full_wanted=not quick)
 
 
 def _save(site: Site) -> None:
@@ -136,8 +156,10 @@ def _save(site: Site) -> None:
     except ValidationError as error:
         name, messages = next(iter(error.message_dict.items()))
         raise BadInputError(f"{name.replace('_', ' ').capitalize()}: {messages[0]}") from None
-    if site.depth is not None and site.depth > 10_000:
-        raise BadInputError("The depth can be at most 10,000. Leave it empty for no limit.")
+    if site.depth is not None and site.depth > MOST_DEPTH:
+        raise BadInputError(
+            f"The depth can be at most {MOST_DEPTH:,}. Leave it empty for no limit."
+        )
     if not 1 <= site.max_pages <= MOST_PAGES:
         raise BadInputError(f"The limit on pages must be between 1 and {MOST_PAGES:,}.")
     durations = (site.max_time, site.min_interval, site.max_interval)

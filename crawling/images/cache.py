@@ -12,7 +12,7 @@ from crawling.images.thumbnails import ACCEPT, Thumbnail, UnusableImageError, th
 from crawling.net.fetcher import Fetcher
 from crawling.net.messages import FetchError, Request
 
-MAX_BYTES = 12 * 2**20
+MAX_BYTES = 20 * 2**20
 AT_ONCE = 4
 BATCH_SECONDS = 60.0
 IMAGE_SECONDS = 20.0

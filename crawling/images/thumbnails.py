@@ -9,13 +9,18 @@ from PIL import Image, ImageOps
 from search.errors import WorkFailedError
 
 MAX_SIDE = 640
-MAX_PIXELS = 16_000_000
+MAX_PIXELS = 25_000_000
 # A JPEG is decoded at a fraction of its size, so a camera's full frame costs little.
 MAX_JPEG_PIXELS = 64_000_000
+# Each is a pass over the whole picture. Encoders write about ten.
+MAX_JPEG_SCANS = 100
 ACCEPT = "image/webp,image/png,image/jpeg,image/gif,*/*;q=0.1"
 
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP")
-_TOO_LARGE = "The image has too many pixels."
+_TOO_LARGE = (
+    f"The image has too many pixels: over {MAX_PIXELS // 10**6} million, "
+    f"or {MAX_JPEG_PIXELS // 10**6} million for a JPEG."
+)
 
 
 class UnusableImageError(WorkFailedError):
@@ -51,6 +56,8 @@ def thumbnail(body: bytes) -> Thumbnail:
 def _decoded(body: bytes) -> Image.Image:
     with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
         picture: Image.Image = Image.open(BytesIO(body), formats=_FORMATS)
+    if picture.info.get("progressive") and _scans(body) > MAX_JPEG_SCANS:
+        raise UnusableImageError(f"The image is a JPEG of more than {MAX_JPEG_SCANS} scans.")
     pixels = picture.width * picture.height
     picture.draft(None, (MAX_SIDE, MAX_SIDE))
     if pixels > MAX_JPEG_PIXELS or picture.width * picture.height > MAX_PIXELS:
@@ -62,3 +69,8 @@ def _decoded(body: bytes) -> Image.Image:
         picture = picture.convert(mode)
     picture.thumbnail((MAX_SIDE, MAX_SIDE))
     return ImageOps.exif_transpose(picture)
+
+
+def _scans(jpeg: bytes) -> int:
+    """Markers with a likely length after them, which other data rarely imitates."""
+    return jpeg.count(b"\xff\xda\x00")

@@ -17,6 +17,13 @@ T = TypeVar("T")
 def markup_of(body: bytes, name: str, content_type: str = "") -> bytes:
     """A page in UTF-8, whatever it came in. A fragment with no telling tag passes for text."""
     kind = sniff(body, name, content_type)
+    if kind == "mhtml" and len(body) <= limits.TEXT_BYTES:
+        from crawling.translators.mhtml import saved_page
+
+        try:
+            return saved_page(body)[0].encode(errors="replace")
+        except UnreadableError as error:
+            raise TranslationError(name, str(error)) from error
     if kind not in ("html", "text", "xml"):
         what = kind if " " in kind else f"a {kind.upper()} document"
         raise TranslationError(name, f"paths select from HTML, and it is {what}")

@@ -42,10 +42,10 @@ def decode_as(body: bytes, content_type: str, syntax: Syntax) -> str:
     """The text, without a byte order mark. Bytes that mean nothing become U+FFFD."""
     name = pick_encoding(body, content_type, syntax)
     text = decode_with(body, name).removeprefix("\ufeff")
-    return _with_plain_line_ends(text) if syntax == "text" and "\r" in text else text
+    return with_plain_line_ends(text) if syntax == "text" and "\r" in text else text
 
 
-def _with_plain_line_ends(text: str) -> str:
+def with_plain_line_ends(text: str) -> str:
     # "\r\r\n" is what a CRLF file becomes when Windows converts it a second time.
     line_end = "\r\n" if text.count("\r\r\n") < text.count("\r\n") else "\r\r\n"
     return text.replace(line_end, "\n").replace("\r", "\n")
@@ -67,6 +67,8 @@ def pick_encoding(body: bytes, content_type: str = "", syntax: Syntax = "html") 
     if not name and syntax != "text" and (declared := _XML_DECLARATION.match(body)):
         name = _named(declared[1].decode("latin-1"))
         name = _IN_MARKUP.get(name, name)
+        # An editor that saves a file in another encoding leaves its declaration as it was.
+        name = "" if (name, syntax) == ("utf-8", "xml") and not body.isascii() else name
     return name or _undeclared(body)
 
 

@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from datetime import datetime
-from io import BytesIO, StringIO
+from io import BytesIO
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ Rows = dict[str, str]  # each address with its date as written
 NO_SITEMAP = "it is not a sitemap"
 
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
+_ADDRESS_LINE = re.compile(r"(?:\A|[\r\n])[ \t]*+(https?://[^\r\n]*)", re.IGNORECASE)
 _ROOT = re.compile(r"<(?:\w+:)?(urlset|sitemapindex)[\s/>]")
 _READ_HERE_BYTES = limits.MB
 _GZIP = b"\x1f\x8b"
@@ -61,9 +62,7 @@ def _read(body: bytes, url: str) -> tuple[Rows, Rows]:
         return _listed(((entry.url, entry.updated) for entry in entries), url), {}
     if kind != "text":
         raise UnreadableError(NO_SITEMAP)
-    lines = (line.strip() for line in islice(StringIO(source, None), 4 * limits.SITEMAP_URLS))
-    addresses = (line for line in lines if line.lower().startswith(("http://", "https://")))
-    return _listed(((address, "") for address in addresses), url), {}
+    return _listed(((line[1], "") for line in _ADDRESS_LINE.finditer(source)), url), {}
 
 
 def _unpacked(body: bytes, limit: int) -> bytes:

@@ -11,6 +11,7 @@ _HEAD_BYTES = 4096
 _SIGNATURES = {
     rb"[\0\s]*(?:\xef\xbb\xbf)?\s*%PDF-": "pdf",
     rb"\x04?%!|\xc5\xd0\xd3\xc6|\x1b%-12345X(?s:.*)%!PS": "postscript",
+    rb"(?i:(?:From|MIME-Version):(?:.+\n){1,12}?Content-Type:\s*multipart/related)": "mhtml",
     rb"PK\x03\x04": "zip",
     rb"\xd0\xcf\x11\xe0": "ole",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF(?s:....)WEBP|II\*\0|MM\0\*": "an image",
@@ -32,6 +33,7 @@ _HTML_TAG = lazy_regex(
     re.IGNORECASE,
 )
 _JSON_START = lazy_regex(r"""\s*(?:\{\s*["}]|\[\s*(?:[\[{"\]]|(?:-?[\d.]+|true|false|null)\s*,))""")
+_TABLE_TYPES = ("text/csv", "text/tab-separated-values")
 _MARKDOWN_ENDINGS = ("md", "markdown", "mdown", "mkd")
 
 
@@ -85,6 +87,8 @@ def _text_kind(text: str, root: str, ending: str, media_type: str) -> str:
         return "markdown"
     if _JSON_START.match(text):
         return "json"
+    if not root and (ending in ("csv", "tsv") or media_type in _TABLE_TYPES):
+        return "csv"
     if root == "svg" and not _HTML_TAG.search(text.partition("</svg>")[2]):
         return "an image"
     says_html = "html" in media_type or (not media_type and ending in ("html", "htm", "xhtml"))

@@ -31,6 +31,8 @@ TRANSLATORS = {
     "feed": Translator("feeds", "xml", _over(limits.MB // 4)),
     "xml": Translator("xml", "xml", _over(limits.MB)),
     "json": Translator("json", "text", _over(limits.MB // 4)),
+    "csv": Translator("csv", "text", _over(limits.MB)),
+    "mhtml": Translator("mhtml", None, _over(0)),
     "pdf": Translator("pdf", None, _over(0)),
     "postscript": Translator("postscript", None, _over(0)),
     "docx": Translator("docx", None, _over(0)),

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
-from django.utils import timezone
 
 from crawling.models import Schedule, Site
-from crawling.profiles import is_profile_feed
+from crawling.sites import create_sites
 from personalization.feed.imports.haul import Report, SiteRow
 from search.errors import BadInputError
-from search.models import Page, Source, Topic
+from search.models import Page, Topic
 from search.news.audience import named_patterns
 from search.news.catching_up import catch_up, mark_behind
 from search.patterns import compile_pattern
@@ -27,8 +26,7 @@ def add_rows(user: "User", rows: Sequence[SiteRow], report: Report) -> None:
     for row in rows:
         if row.url in wanted and not row.topic:
             report.skips.add("listed twice", f"{row.place}: {row.url}")
-        depth = 0 if row.depth is None and is_profile_feed(row.url) else row.depth
-        wanted.setdefault(row.url, {"name": row.name, "depth": depth})
+        wanted.setdefault(row.url, {"name": row.name, "depth": row.depth})
     with transaction.atomic():
         ids, created = ensure_sites(user, wanted, report)
         with_topic = [row for row in rows if row.topic]
@@ -42,13 +40,8 @@ def ensure_sites(
 ) -> tuple[dict[str, int], list[Site]]:
     """The id of the user's site for each address, and the sites made, with their valid fields."""
     ids = dict(Site.objects.filter(user=user, reports_news=True).values_list("source__url", "pk"))
-    missing = [url for url in wanted if url not in ids]
-    Source.objects.bulk_create([Source(url=url) for url in missing], ignore_conflicts=True)
-    sources = dict(Source.objects.filter(url__in=missing, owner=None).values_list("url", "pk"))
-    schedules = [Schedule(source_id=pk) for pk in sources.values()]
-    Schedule.objects.bulk_create(schedules, ignore_conflicts=True)
-    Schedule.objects.filter(pk__in=sources.values()).update(due_at=timezone.now(), full_wanted=True)
-    created = [Site.objects.create(user=user, source_id=sources[u], **wanted[u]) for u in missing]
+    missing = {url: fields for url, fields in wanted.items() if url not in ids}
+    created = create_sites(user, missing)
     report.added["sites"] += len(created)
     report.already_had["sites"] += len(wanted) - len(created)
     return ids | {url: site.pk for url, site in zip(missing, created, strict=True)}, created

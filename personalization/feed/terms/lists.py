@@ -12,6 +12,7 @@ from search.text.tokens import HAN
 
 MOST_BYTES = 2 * 2**20
 LONGEST_TERM = 50
+_TITLE_ROWS = 20
 
 _HEADINGS = re.compile(
     r"(?:中文|专业|專業)?(?:术语|術語|词语|詞語|词条|詞條|词汇|詞彙|名称|名稱|词|詞)|中文|terms?|words?|chinese"
@@ -43,8 +44,13 @@ def decode_list(body: bytes, name: str) -> str:
         return body.decode()
     except UnicodeDecodeError:
         # A few words are too little for a general guess. The wrong one gives rare characters.
-        readings = [decode_with(body, each) for each in ("gb18030", "big5")]
-        return max(readings, key=_everyday_share)
+        simplified, traditional = (decode_with(body, each) for each in ("gb18030", "big5"))
+    if 0 < _everyday_share(simplified) == _everyday_share(traditional):
+        one, other = ("".join(_CHINESE.findall(each)[:6]) for each in (simplified, traditional))
+        raise BadInputError(
+            f"{name} could be in GBK ({one}) or in Big5 ({other}). Save it as UTF-8."
+        )
+    return max(simplified, traditional, key=_everyday_share)
 
 
 def _everyday_share(text: str) -> float:
@@ -86,9 +92,11 @@ def _column(lines: list[str]) -> list[str] | None:
             continue
     tables.sort(key=lambda rows: -sum(len(row) > 1 for row in rows))
     rows = tables[0] if tables else []
-    for number, row in enumerate(rows[: min(5, len(rows) - 1)]):
+    for number, row in enumerate(rows[:_TITLE_ROWS]):
         for at, cell in enumerate(row):
-            if _HEADINGS.fullmatch(cell.strip()) and (number == 0 or len(row) > 1):
+            # Alone, on a line among others, "术语" may be a term itself.
+            heads = len(row) > 1 or (number == 0 and len(rows) > 1)
+            if heads and _HEADINGS.fullmatch(cell.strip()):
                 return [each[at] for each in rows[number + 1 :] if at < len(each)]
     if len(rows) < 2 or len({len(row) for row in rows}) > 1 or len(rows[0]) < 2:
         return None

@@ -15,7 +15,7 @@ from search.errors import BadInputError, WorkFailedError
 if TYPE_CHECKING:
     from aigents_site.accounts.models import User
 
-MAX_IMAGE_BYTES = 10 << 20
+MAX_IMAGE_BYTES = 20 << 20
 MAX_BANNERS = 1000
 
 

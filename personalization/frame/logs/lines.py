@@ -5,6 +5,9 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
+from search.text.folding import fold
+from search.text.months import MONTHS
+
 _QUOTED = r'"((?:[^"\\]++|\\.)*+)"'
 _LINE = re.compile(
     rf'([^"]*?)\[(\d[^\[\]"]{{9,40}})\]\s+(?:[^\s"]++\s+)?{_QUOTED}\s+(\d{{3}})(?!\S)'
@@ -12,10 +15,10 @@ _LINE = re.compile(
 )
 _REQUEST = re.compile(r"([A-Za-z]+) (.+?)(?: HTTP/[\d.]+)?", re.IGNORECASE)
 _TIME = re.compile(
-    r"(\d\d?)[/-](\w{3})\w*[/-](\d{4})[: ](\d\d?):(\d\d):(\d\d)(?:[.,]\d+)?"
+    r"(\d\d?)[/ -]([^\W\d]{3,})\.?[/ -](\d{4})[: ](\d\d?):(\d\d):(\d\d)(?:[.,]\d+)?"
     r"\s*(?:([+-])(\d\d):?(\d\d)|Z|UTC|GMT)?"
 )
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NUMERIC_DATE = re.compile(r"\[(\d\d?[/.-]\d\d?[/.-]\d{2,4})\b")
 _VIRTUAL_HOST = re.compile(r"((?:[a-z0-9-]+\.)+[a-z]{2,})(?::\d+)?", re.IGNORECASE)
 _ADDRESSES = re.compile(r"[0-9a-fA-F]*[.:][0-9a-fA-F.:, ]+")
 _ESCAPED_BYTE = re.compile(r"\\x([0-9a-fA-F]{2})")
@@ -32,6 +35,8 @@ class Hit(NamedTuple):
 
 
 def parse_line(line: str) -> Hit | None:
+    if line.startswith('"'):  # a spreadsheet has saved the whole line as one cell
+        line = line.rstrip(",;")[1:-1].replace('""', '"')
     found = _LINE.match(line)
     if not found:
         return None
@@ -56,18 +61,29 @@ def parse_line(line: str) -> Hit | None:
     )
 
 
+def advice_for(line: str) -> str:
+    """What is wrong with a line that cannot be read, where that is plain."""
+    if date := _NUMERIC_DATE.search(line):
+        return f"In {date[1]}, day and month cannot be told apart: write the month's name."
+    if line.startswith("{"):
+        return "It is JSON: have the server write the combined format."
+    if re.match(r"\d{4}-\d\d-\d\d\s\d\d:\d\d:\d\d\s", line) and '"' not in line:
+        return "It looks like the W3C format of IIS: have the server write the NCSA format."
+    return ""
+
+
 @lru_cache(maxsize=256)
 def _seconds(stamp: str) -> int | None:
     """A time without a zone is taken as UTC."""
     try:
         if found := _TIME.fullmatch(stamp):
             day, month, year, hour, minute, second, sign, hours, minutes = found.groups("0")
-            date = int(year), _MONTHS.index(month.lower()) + 1, int(day)
+            date = int(year), MONTHS[fold(month)], int(day)
             ahead = timedelta(hours=int(hours), minutes=int(minutes)) * (-1 if sign == "-" else 1)
             moment = datetime(*date, int(hour), int(minute), int(second), tzinfo=UTC) - ahead
         else:
             moment = datetime.fromisoformat(stamp)
         moment = moment.replace(tzinfo=moment.tzinfo or UTC)
         return int(moment.timestamp()) if 1980 < moment.year < 3000 else None
-    except (ValueError, OverflowError):
+    except (KeyError, ValueError, OverflowError):
         return None

@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from crawling.net.locators import host_of
-from personalization.frame.logs.lines import Hit, parse_line
+from personalization.frame.logs.lines import Hit, advice_for, parse_line
 from personalization.frame.paths import clean_path
 from personalization.frame.robots import is_robot
 from search.errors import BadInputError
@@ -44,6 +44,7 @@ class Log:
     lines: int = 0
     dropped: Counter[str] = field(default_factory=Counter)  # lines, by the reason
     first_unreadable: str = ""
+    advice: str = ""
 
     def describe_dropped(self) -> str:
         return ", ".join(f"{why}: {lines:,}" for why, lines in self.dropped.most_common())
@@ -83,16 +84,17 @@ def _hits(lines: Iterable[str], log: Log) -> Iterator[Hit]:
             yield hit
             continue
         log.dropped["unreadable"] += 1
-        shown = "".join(letter if letter.isprintable() else "?" for letter in line[:100])
-        log.first_unreadable = log.first_unreadable or f"line {number}: {shown}"
+        if not log.first_unreadable:
+            shown = "".join(letter if letter.isprintable() else "?" for letter in line[:100])
+            log.first_unreadable = f"line {number}: {shown}"
+            log.advice = advice_for(line)
         if log.dropped["unreadable"] == log.lines == _LINES_TO_TRY:
             break
     if not log.lines:
         raise BadInputError("It is empty.")
     if log.dropped["unreadable"] == log.lines:
-        raise BadInputError(
-            f"It is not in the Common or Combined Log Format. See {log.first_unreadable}"
-        )
+        why = f"It is not in the Common or Combined Log Format. {log.advice}".strip()
+        raise BadInputError(f"{why} See {log.first_unreadable}")
 
 
 @lru_cache(maxsize=1 << 15)

@@ -55,10 +55,18 @@ def test_a_cameras_full_frame_is_accepted():
     assert redrawn(encoded(Image.new("L", (6000, 4000)), "JPEG")).size == (640, 427)
 
 
-@pytest.mark.parametrize("side", [5000, 10_000, 14_000])
+@pytest.mark.parametrize("side", [5001, 10_000, 14_000])
 def test_a_pixel_bomb_is_refused(side):
     with pytest.raises(UnusableImageError, match="too many pixels"):
         thumbnail(encoded(Image.new("1", (side, side)), "PNG", compress_level=1))
+
+
+def test_a_jpeg_that_repeats_its_scans_is_refused():
+    body = encoded(Image.new("L", (64, 64)), "JPEG", progressive=True)
+    assert redrawn(body).size == (64, 64)
+    last_scan = body[body.rindex(b"\xff\xda") : -2]
+    with pytest.raises(UnusableImageError, match="more than 100 scans"):
+        thumbnail(body[:-2] + last_scan * 100 + body[-2:])
 
 
 @pytest.mark.parametrize("body", [b"", b"<svg onload='x()'/>", b"%!PS-Adobe-3.0 EPSF-3.0\n"])

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import lzma
+import zipfile
 
 import pytest
 from hypothesis import given
@@ -30,7 +31,20 @@ def each_line(change):
     return "".join(change(line) + "\n" for line in CLEAN.splitlines())
 
 
+def zipped(*names):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.writestr(name, CLEAN)
+    return packed.getvalue()
+
+
 VARIANTS = {
+    "zip": zipped("access.log", "__MACOSX/._access.log"),
+    "gzip twice": gzip.compress(gzip.compress(CLEAN.encode())),
+    "utf-32": CLEAN.encode("utf-32"),
+    "through a spreadsheet": each_line(lambda line: '"{}";;'.format(line.replace('"', '""'))),
+    "german month": CLEAN.replace("/Mar/", "/Mär/"),
+    "month in full": CLEAN.replace("03/Mar/2025:", "3 MARCH 2025 "),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
@@ -98,9 +112,12 @@ def test_a_visit_ends_after_thirty_idle_minutes():
     ("content", "cause"),
     [
         (b"", "empty"),
-        (b'{"path": "/a"}\n', "not in the Common or Combined Log Format. See line 1"),
+        (b'{"path": "/a"}\n', "not in the Common or Combined Log Format. It is JSON.* line 1"),
+        (CLEAN.replace("/Mar/", "/04/"), "In 03/04/2025, day and month cannot be told apart"),
+        ("#Fields: date time\n2025-03-03 12:00:00 GET /a 200", "W3C format"),
         (gzip.compress(CLEAN.encode())[:-20], "cut short"),
-        (b"PK\x03\x04....", "zip archive"),
+        (zipped("a.log", "b.log"), "zip archive of several files"),
+        (zipped("a.log")[:-30], "damaged"),
         (log_line("/a.png"), "no visit to a page. Dropped: assets: 1"),
     ],
 )

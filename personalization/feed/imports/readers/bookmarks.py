@@ -7,8 +7,10 @@ from personalization.feed.imports.readers.tags import tags_named
 
 def read_html(given: Given) -> Haul:
     haul = Haul()
-    for attributes, title, _ in tags_named("a", given.text):
-        if "href" in attributes:
+    for attributes, title, _, cut in tags_named("a", given.text):
+        if cut:
+            haul.skips.add("the file ends in the middle of it")
+        elif "href" in attributes:
             labels = attributes.get("tags", "").replace(",", " ")
             haul.add_page(attributes["href"], f"{title} {labels}")
     return haul

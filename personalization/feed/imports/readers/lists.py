@@ -3,11 +3,13 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 
-from crawling.profiles import watched_url
+from crawling.sites import MOST_DEPTH
 from crawling.translators.cleaning import clean
 from personalization.feed.imports.haul import MOST_SITES, Haul, SiteRow
+from personalization.feed.imports.readers.cells import is_address, named_addresses, unlinked
 from personalization.feed.imports.readers.given import Given
 from search.errors import BadInputError
 from search.spreadsheets import as_typed
@@ -16,7 +18,8 @@ from search.spreadsheets import as_typed
 _HEADINGS = {
     "url": "url urls feedurl xmlurl siteurl starturl address addresses webaddress "
     "link links feed feeds rss website websites site sites homepage domain adresse 网址 地址",
-    "name": "name sitename title label site website nom titel 名称",
+    "name": "name sitename title channeltitle label site website nom nombre nome titel titre "
+    "bezeichnung 名称",
     "topic": "topic topics pattern thema 主题",
     "depth": "depth maxdepth crawldepth tiefe 深度",
     "kind": "kind",
@@ -24,8 +27,9 @@ _HEADINGS = {
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[^\n]*', re.IGNORECASE)
 _SAMPLE_ROWS = 200
+_WIDEST = 200
+_NO_ADDRESS = "It has no web address. Give one address a line, or a CSV with a column named url."
 _NO_VALUE = {"", "-", "n/a", "na", "#n/a", "none", "null", "nan"}
-_MOST_DEPTH = 10_000
 
 Row = tuple[int, list[str]]  # its line, and its cells
 Columns = dict[str, int]
@@ -39,13 +43,72 @@ def read(given: Given) -> Haul:
         raise BadInputError(f"It has more than {100 * MOST_SITES:,} lines. Split it.")
     text = text.rstrip("\0\x1a")
     rows = list(_rows(text, _separator(text)))
+    rows = _with_handles(_split_again(rows))
     start, columns = _layout(rows[:_SAMPLE_ROWS])
-    header = rows[start - 1][1] if start else None
-    for line, cells in rows[start:]:
-        if cells != header:
-            values = {name: as_typed(cells[at]) for name, at in columns.items() if at < len(cells)}
-            _add(haul, f"Line {line}", values)
+    if columns:
+        _add_table(haul, rows[start - 1][1], rows[start:], columns)
+    else:
+        _add_list(haul, rows)
     return haul
+
+
+def _add_table(haul: Haul, header: list[str], rows: list[Row], columns: Columns) -> None:
+    names = [cell.lower() for cell in header]
+    more_topics = [at for at, name in enumerate(names) if re.fullmatch(r"topic[ _]?\d*", name)]
+    for line, cells in rows:
+        if [cell.lower() for cell in cells] == names:
+            continue
+        place = f"Line {line}"
+        values = {name: as_typed(cells[at]) for name, at in columns.items() if at < len(cells)}
+        values["url"] = unlinked(values.get("url", ""))
+        _add(haul, place, values)
+        for at in more_topics:
+            if at != columns.get("topic") and any(cells[at : at + 1]):
+                _add(haul, place, values | {"topic": as_typed(cells[at])})
+        if columns.get("topic") == len(header) - 1 and any(beyond := cells[len(header) :]):
+            why = "cells past the last heading (put a topic with a separator in quotation marks)"
+            haul.skips.add(why, f"{place}: {' '.join(beyond)}")
+
+
+def _add_list(haul: Haul, rows: list[Row]) -> None:
+    """With no header, the addresses are in the column that has most, or all along a single row."""
+    found = [[named_addresses(cell) for cell in cells[:_WIDEST]] for _, cells in rows]
+    merit: Counter[int] = Counter()
+    for row in found[:_SAMPLE_ROWS]:
+        merit.update({at: 2 + ("://" in each[0][0]) for at, each in enumerate(row) if each})
+    if not merit:
+        raise BadInputError(_NO_ADDRESS)
+    column = merit.most_common(1)[0][0]
+    first = next(at for at, row in enumerate(found) if any(row[column : column + 1]))
+    for (line, cells), row in zip(rows[first:], found[first:], strict=True):
+        place, taken = f"Line {line}", [column]
+        if len(rows) == 1 and all(row):
+            taken = list(range(len(row)))
+        addresses = [each for at in taken if at < len(row) for each in row[at]]
+        for url, name in addresses or [("".join(cells[column : column + 1]), "")]:
+            _add(haul, place, {"url": url, "name": name})
+        if addresses and (rest := [c for at, c in enumerate(cells) if c and at not in taken]):
+            why = "cells beside the address, which need a header such as url,name,topic,depth"
+            haul.skips.add(why, f"{place}: {', '.join(rest)}")
+
+
+def _split_again(rows: list[Row]) -> list[Row]:
+    """A spreadsheet that expects another separator reads and saves each line as one cell."""
+    if not any(cell for _, cells in rows[:_SAMPLE_ROWS] for cell in cells[1:]):
+        for separator in ",;":
+            if any(len(_headed(cells[0].split(separator))) > 1 for _, cells in rows[:20]):
+                return [
+                    (line, again) for line, cells in rows for _, again in _rows(cells[0], separator)
+                ]
+    return rows
+
+
+def _with_handles(rows: list[Row]) -> list[Row]:
+    """Mastodon's list of followed accounts writes them without the first @."""
+    if not rows or rows[0][1][0].lower() != "account address":
+        return rows
+    handles = [(line, [f"@{cells[0].lstrip('@')}"]) for line, cells in rows[1:]]
+    return [(rows[0][0], ["url"]), *handles]
 
 
 def _add(haul: Haul, place: str, values: dict[str, str]) -> None:
@@ -55,8 +118,10 @@ def _add(haul: Haul, place: str, values: dict[str, str]) -> None:
         haul.skips.add("not a site (only a JSON export brings back topics and findings)")
     elif not url:
         haul.skips.add("no address", place)
-    elif depth.lower() not in _NO_VALUE and not (number and int(number[1]) <= _MOST_DEPTH):
-        haul.skips.add("the depth is no whole number from 0 to 10,000", f"{place}: {depth}")
+    elif depth.lower() not in _NO_VALUE and not (number and int(number[1]) <= MOST_DEPTH):
+        haul.skips.add(
+            f"the depth is no whole number from 0 to {MOST_DEPTH:,}", f"{place}: {depth}"
+        )
     else:
         reach = int(number[1]) if number else None
         topic = "" if topic.lower() in _NO_VALUE else topic
@@ -89,34 +154,32 @@ def _separator(text: str) -> str:
         rows = [next(csv.reader([line], delimiter=separator)) for line in lines]
         headings = max((len(_headed(row)) for row in rows[:20]), default=0)
         cells = (cell.strip() for row in rows for cell in row)
-        return headings, sum(_is_address(cell) and not re.search(r"[,;|]", cell) for cell in cells)
+        return headings, sum(is_address(cell) and not re.search(r"[,;|]", cell) for cell in cells)
 
     # A list of addresses has no separator, although an address may hold a comma or a semicolon.
-    whole = [line.strip() for line in lines if "://" in line or _is_address(line.strip())]
+    whole = [line.strip() for line in lines if "://" in line or is_address(line.strip())]
     is_list = any(not re.search("[,;|]", each) for each in whole) and all(
-        _is_address(each) and each.count("://") < 2 for each in whole
+        is_address(each) and each.count("://") < 2 for each in whole
     )
     best = max(_SEPARATORS, key=merit)
     return "\t" if is_list and merit(best)[0] < 2 else best
 
 
 def _layout(rows: list[Row]) -> tuple[int, Columns]:
-    """Where the data starts, and its columns. Rows above the header are a title."""
-    width = min(max((len(cells) for _, cells in rows), default=0), 200)
+    """Where the data starts, and its columns if it has a header. Rows above that are a title."""
+    width = min(max((len(cells) for _, cells in rows), default=0), _WIDEST)
     found = [
-        [at for at, cell in enumerate(cells[:width]) if _is_address(as_typed(cell))]
+        [at for at, cell in enumerate(cells[:width]) if is_address(unlinked(cell))]
         for _, cells in rows
     ]
     if not any(found):
-        raise BadInputError(
-            "It has no web address. Give one address a line, or a CSV with a column named url."
-        )
+        return 0, {}
     fullest = max(range(width), key=lambda at: sum(at in row for row in found))
     first = next(at for at, row in enumerate(found) if fullest in row)
     headers = [(at + 1, _headed(cells)) for at, (_, cells) in enumerate(rows[:first])]
     start, columns = max(reversed(headers), key=lambda each: len(each[1]), default=(0, {}))
     if not columns:
-        return first, {"url": fullest}
+        return 0, {}
     if not any(columns.get("url") in row for row in found):
         named = {"name": columns["url"]} if "url" in columns else {}
         columns = {**named, **columns, "url": fullest}
@@ -131,14 +194,3 @@ def _headed(cells: list[str]) -> Columns:
         if (at := next((at for at in places if at not in columns.values()), None)) is not None:
             columns[column] = at
     return columns
-
-
-def _is_address(cell: str) -> bool:
-    if " " in cell or "\t" in cell or ("." not in cell and ":" not in cell):
-        return False
-    try:
-        watched_url(cell)
-    except BadInputError:
-        return False
-    # "12.5.2025" would pass for an IP address.
-    return not re.fullmatch(r"\d+(?:\.\d+){0,2}", cell)

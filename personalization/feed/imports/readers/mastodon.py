@@ -45,11 +45,14 @@ def read_archive(given: Given) -> Haul:
                 raise BadInputError(f"Its {name} is larger than {MOST_JSON_BYTES >> 20} MB.")
             _add_collection(haul, parse_json(body))
     except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, OSError, RuntimeError):
-        raise BadInputError("It is an archive that is damaged, encrypted or no tar.gz.") from None
+        raise BadInputError(
+            "It is an archive that is damaged, encrypted or no tar.gz. "
+            "If it holds one packed file, unpack that first."
+        ) from None
     if not found:
         raise BadInputError(
             "It is an archive without Mastodon's outbox.json or likes.json. "
-            "If it is a spreadsheet, save it as CSV."
+            "If it is a spreadsheet, save it as CSV. Otherwise unpack it and import a file in it."
         )
     return haul
 

@@ -8,10 +8,12 @@ from search.errors import BadInputError
 
 def read(given: Given) -> Haul:
     haul = Haul()
-    for attributes, _, line in tags_named("outline", given.text):
+    for attributes, _, line, cut in tags_named("outline", given.text):
         url = next(filter(None, map(attributes.get, ("xmlurl", "url", "htmlurl"))), "")
         name = attributes.get("title") or attributes.get("text", "")
-        if url:
+        if cut:
+            haul.skips.add("the file ends in the middle of it", f"Line {line}: {name}")
+        elif url:
             haul.add_site(SiteRow(url, "" if name == url else name, place=f"Line {line}"))
         elif "xmlurl" in attributes or attributes.get("type", "").lower() in ("rss", "atom"):
             haul.skips.add("no address", f"Line {line}: {name}")

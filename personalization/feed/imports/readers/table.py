@@ -38,7 +38,10 @@ READERS = (
     Reader("Aigents export", _has_key(EXPORT_MARK), lambda given: Haul(export=given.json)),
     Reader("Mastodon archive", _has_key("orderedItems"), mastodon.read_json, "posts"),
     Reader("bookmarks", _has_key("roots", "children"), bookmarks.read_json, "bookmarks"),
-    Reader("OPML", _markup(r"<opml\b|<outline\b"), opml.read),
+    Reader("browser history", _has_key("Browser History"), history.read_takeout, "history"),
+    Reader("OPML", _markup(r"<outline\b"), opml.read),
+    # As copied from a browser's window, with a remark above it.
+    Reader("OPML", lambda given: re.search(r"<opml[\s>]", given.opening), opml.read),
     Reader("bookmarks", _markup(r"netscape-bookmark|<dt>\s*<"), bookmarks.read_html, "bookmarks"),
     Reader("list of sites", lambda given: True, lists.read),
 )
@@ -46,6 +49,9 @@ _REFUSALS: tuple[tuple[Callable[[Given], object], str], ...] = (
     (lambda given: not given.opening, "It is empty."),
     (_starts(b"mozLz40"), "It is a compressed Firefox backup. Export your bookmarks as HTML."),
     (_starts(b"\xd0\xcf\x11\xe0"), "It is an Office file. Save it as CSV."),
+    (_starts(b"{\\rtf"), "It is rich text (RTF). Save it as plain text."),
+    (_starts(b"bplist"), "It is one of Apple's property lists. Export your bookmarks as HTML."),
+    (_markup("schemas-microsoft-com:office"), "It is an Office file. Save it as CSV."),
     (_starts(b"\x37\x7f\x06"), "It is only a database's log. Give the database itself too."),
     (_markup(r"<(?:rss|feed)\b"), "It is a feed, not a list of feeds. Add its address as a site."),
     (_markup(r"\A<(?!http)"), "It is HTML or XML, but neither OPML nor a bookmark export."),

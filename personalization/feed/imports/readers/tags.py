@@ -19,6 +19,7 @@ class Tag(NamedTuple):
     attributes: dict[str, str]  # names in lower case
     text: str  # up to the next tag
     line: int
+    cut: bool  # the file ends inside it
 
 
 def tags_named(name: str, source: str) -> Iterator[Tag]:
@@ -35,7 +36,7 @@ def tags_named(name: str, source: str) -> Iterator[Tag]:
         line, at = line + source.count("\n", at, tag.start()), tag.start()
         pairs = _ATTRIBUTES.findall(tag[1])
         attributes = {key.lower(): _unescaped(_unquoted(text)) for key, text in pairs if key}
-        yield Tag(attributes, _unescaped(tag[2]), line)
+        yield Tag(attributes, _unescaped(tag[2]), line, tag.end(1) == len(source))
 
 
 def _unquoted(value: str) -> str:

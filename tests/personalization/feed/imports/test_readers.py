@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import sqlite3
 import tarfile
 import zipfile
@@ -90,12 +91,83 @@ def test_entities_of_an_opml_file_are_not_expanded(read):
         f"{A};Café;{{a, b}};2,0\r\n;;;\r\n{B};;;\r\n",
         f"Depth\tTitle\tTopic\tWebsite\r2\tCafé\t{{a, b}}\t a.example \r\t\t\t{B}".encode("utf-16"),
         f"sep=|\nlink|name|topic|depth\n{A}|Café|{{a, b}}|2\n{B}\n".encode("cp1252"),
-        CLEAN + "url,name,topic,depth\n",
+        CLEAN + "URL,Name,Topic,Depth\n",
+        "".join('"{}"\n'.format(line.replace('"', '""')) for line in CLEAN.splitlines()),
+        CLEAN.replace(A, f'"=HYPERLINK(""{A}"";""Here"")"'),
+        CLEAN.replace("\n", "\r").encode("cp1252") + b"\x1a",
+        CLEAN.encode("utf-32"),
     ],
 )
 def test_csv_as_spreadsheets_save_it(read, saved):
     assert rows(read(saved)) == rows(read(CLEAN)) == [(A, "Café", 2, "{a, b}"), (B, "", None, "")]
     assert not read(saved).skips.counts
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        f"My sites\n\n- {A}\n2. c.example\n",
+        f"• {A};\n* [x] https://c.example/,\n",
+        f"{A}, c.example\n",
+        f"{A} https://c.example/\n",
+        f"{A} # the first\n<https://c.example/>\n",
+        f"[InternetShortcut]\r\nURL={A}\r\nURL=https://c.example/\r\n",
+    ],
+)
+def test_list_as_people_type_it(read, typed):
+    assert [row[:2] for row in read(typed).sites] == [(A, ""), ("https://c.example/", "")]
+    assert not read(typed).skips.counts
+
+
+@pytest.mark.parametrize("line", [f"Rye: {A}", f"- [Rye]({A})", f"{A} – Rye", f"Rye ({A})"])
+def test_name_beside_an_address_is_kept(read, line):
+    assert rows(read(line)) == [(A, "Rye", None, "")]
+
+
+@pytest.mark.parametrize(
+    ("content", "left_out"),
+    [
+        (f"{A},price $money\n{A}2,\n", "Line 1: price $money"),
+        (f"url,topic\n{A},1,000", "Line 2: 000"),
+    ],
+)
+def test_cells_with_no_heading_are_not_dropped_in_silence(read, content, left_out):
+    assert list(read(content).skips.examples.values()) == [[left_out]]
+
+
+def test_each_topic_column_counts(read):
+    haul = read(f"url,Topic,Topic 2\n{A},rye,wheat\n{A}2,oats,\n")
+    assert [row.topic for row in haul.sites] == ["rye", "wheat", "oats"]
+
+
+def test_mastodons_list_of_followed_accounts(read):
+    haul = read("Account address,Show boosts\nada@m.example,true\n")
+    assert rows(haul) == [("https://m.example/@ada.rss", "", None, "")]
+
+
+def test_lines_added_in_another_encoding_spoil_no_others(read):
+    haul = read(f"url,name\n{A},Café\n".encode() + f"{A}2,Müller\n".encode("cp1252"))
+    assert [row.name for row in haul.sites] == ["Café", "Müller"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "saved", "name"),
+    [
+        ("UTF-8", "cp1252", "Café"),
+        ("UTF-8", "utf-16", "Café"),
+        ("ISO-8859-1", "utf-8", "Café"),
+        ("KOI8-R", "koi8-r", "Хлеб"),
+    ],
+)
+def test_opml_saved_again_in_another_encoding(read, declared, saved, name):
+    opml = f'<?xml version="1.0" encoding="{declared}"?><opml><outline text="{name}" xmlUrl="{A}"/>'
+    assert rows(read(opml.encode(saved))) == [(A, name, None, "")]
+
+
+def test_opml_copied_from_a_browser_and_cut_short(read):
+    haul = read(f'No style.\n<opml><outline xmlUrl="{A}"/>\n<outline xmlUrl="https://b.ex')
+    assert rows(haul) == [(A, "", None, "")]
+    assert haul.skips.counts == {"the file ends in the middle of it": 1}
 
 
 def test_plain_list_of_addresses_and_handles(read):
@@ -121,6 +193,9 @@ def test_plain_list_of_addresses_and_handles(read):
         (b"SQLite format 3\0" + b"x" * 200, "cannot be read"),
         (zipped({"xl/workbook.xml": ""}), "save it as CSV"),
         (tarred(ARCHIVE)[:60], "damaged"),
+        (f"{{\\rtf1 {A}}}", "Save it as plain text"),
+        (b"bplist00\xd1", "Export your bookmarks"),
+        ('<html xmlns:x="urn:schemas-microsoft-com:office:excel">', "Save it as CSV"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
     ],
     ids=lambda value: None if isinstance(value, bytes) else repr(value)[:30],
@@ -156,6 +231,26 @@ def test_history_that_the_browser_holds_locked(tmp_path, table, time, journal):
         haul = read_file(tmp_path / "db")[1]
     assert haul.traces == [(A, "Rye", 3)]
     assert haul.skips.counts.total() == 1
+
+
+def test_history_is_copied_again_if_the_browser_writes_meanwhile(tmp_path, monkeypatch):
+    with closing(sqlite3.connect(tmp_path / "db")) as browser:
+        browser.executescript(f"""
+            PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=WAL;
+            CREATE TABLE history_items (id, url, visit_count);
+            CREATE TABLE history_visits (history_item, title, visit_time);
+            INSERT INTO history_items VALUES (1, '{A}', 2);
+            INSERT INTO history_visits VALUES (1, 'Rye', 2), (1, 'Old', 1);""")
+        copy, writes = shutil.copyfile, iter(["PRAGMA wal_checkpoint(TRUNCATE)"])
+        monkeypatch.setattr(
+            shutil, "copyfile", lambda *paths: (copy(*paths), browser.execute(next(writes, "")))
+        )
+        assert read_file(tmp_path / "db")[1].traces == [(A, "Rye", 2)]
+
+
+def test_history_from_google_takeout(read):
+    visits = [{"url": A, "title": title} for title in ("Rye", "Old")]
+    assert read(json.dumps({"Browser History": visits})).traces == [(A, "Rye", 2)]
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ TERMS = ["云计算", "软件包管理器"]
         "- 云计算\n- 软件包管理器",
         "术语\n云计算\n软件包管理器",
         '词汇表;;\n编号;术语;解释\n1;云计算;"按需; 使用"\n2;软件包管理器;安装软件\n;;',
+        "说明\n" * 6 + "术语,解释\n云计算,按需使用\n软件包管理器,安装软件",
         "cloud\t云计算\t按需使用\napt\t软件包管理器\t安装软件",
         '["云计算", "软件包管理器"]',
     ],
@@ -58,7 +59,13 @@ def test_terms_are_uploaded_tried_and_removed(signed_in, user):
 
 
 @pytest.mark.parametrize(
-    ("body", "words"), [(b"PK\x03\x04xl/", "not plain text"), (b"cloud", "no Chinese term")]
+    ("body", "words"),
+    [
+        (b"PK\x03\x04xl/", "not plain text"),
+        (b"cloud", "no Chinese term"),
+        ("术语,英文".encode(), "no Chinese term"),
+        ("機器學習".encode("big5"), "or in Big5 (機器學習). Save it as UTF-8"),
+    ],
 )
 def test_a_file_without_terms_says_why(signed_in, body, words):
     file = SimpleUploadedFile("terms", body)
