@@ -5,9 +5,11 @@ from typing import Any, get_args
 from celery import Celery
 from django.conf import settings
 
+from aigents_site.backends import REDIS_OPTIONS
 from search.jobs import Queue
 
 QUEUES: tuple[str, ...] = get_args(Queue)
+LONGEST_JOB = 3600
 
 
 def _broker() -> dict[str, Any]:
@@ -18,8 +20,9 @@ def _broker() -> dict[str, Any]:
                 "queue_order_strategy": "aigents_site.serving.slots:QueuesWithRoom",
                 # A queue that was full is not looked at again until this wait is over.
                 "polling_interval": 0.2,
-                "socket_connect_timeout": 5,
-                "socket_keepalive": True,
+                # Redis hands out a second time what is not acknowledged by then, running or not.
+                "visibility_timeout": LONGEST_JOB + 300,
+                **REDIS_OPTIONS,
             },
         }
     folder = str(settings.DATA_DIR / "queue")
@@ -46,7 +49,7 @@ app.conf.update(
     task_default_queue="deliver",
     task_acks_late=True,
     task_ignore_result=True,
-    task_time_limit=3600,
+    task_time_limit=LONGEST_JOB,
     worker_prefetch_multiplier=1,
     worker_max_memory_per_child=500_000,
     worker_cancel_long_running_tasks_on_connection_loss=False,

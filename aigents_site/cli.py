@@ -50,6 +50,8 @@ COMMANDS = {
     "web": Command("web", "run the web server alone", needs_store=False),
     "worker": Command("worker", "run a worker alone"),
     "scheduler": Command("scheduler", "run the scheduler alone"),
+    "health": Command("health", "check that the database and the broker answer"),
+    "rekey": Command("rekey", "change the secret key that all machines share", needs_store=False),
 }
 _LASTING = ("serve", "web", "worker", "scheduler", "mcp")
 

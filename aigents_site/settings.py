@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from aigents_site import datadir, environment
+from aigents_site import backends, datadir, environment
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel holds templates and static files inside this package; a checkout has them beside it.
@@ -28,7 +28,7 @@ TELEGRAM_API = environment.text("AIGENTS_TELEGRAM_API", "https://api.telegram.or
 IMAP_URL = environment.text("AIGENTS_IMAP_URL")
 REPLY_ADDRESS = environment.text("AIGENTS_REPLY_ADDRESS")
 METRICS_TOKEN = environment.text("AIGENTS_METRICS_TOKEN")
-REDIS_URL = environment.text("REDIS_URL")
+REDIS_URL = backends.redis_url()
 CELERY_APP = "aigents_site.celery.app"
 
 ALLOWED_HOSTS = [
@@ -131,11 +131,8 @@ WHITENOISE_USE_FINDERS = True
 
 
 def _database() -> dict[str, Any]:
-    if url := environment.text("DATABASE_URL"):
-        import environ
-
-        return {**environ.Env.db_url_config(url), "CONN_HEALTH_CHECKS": True}
-    return {"ENGINE": "aigents_site.sqlite", "NAME": DATA_DIR / "aigents.sqlite3"}
+    sqlite = {"ENGINE": "aigents_site.sqlite", "NAME": DATA_DIR / "aigents.sqlite3"}
+    return backends.postgres() or sqlite
 
 
 DATABASES = {"default": {**_database(), "CONN_MAX_AGE": 600}}

@@ -19,9 +19,13 @@ def start_django() -> None:
     django.setup()
 
 
-def open_store() -> None:
+def open_store(*, any_key: bool = False) -> None:
     start_django()
     if schema.applied() != schema.shipped():
         from aigents_site.keeping.upgrading import upgrade
 
         upgrade()
+    if not any_key:
+        from aigents_site.accounts.keys import agree_on_key
+
+        agree_on_key()

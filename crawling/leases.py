@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from crawling.holders import holder, is_dead
+from crawling.holders import dead_among, holder, is_dead
 from crawling.models import Schedule
 from search.errors import WorkFailedError
+from search.locks import lock_sources
 
 LEASE = timedelta(seconds=90)
+# A crawl that kills each process that takes it is then tried only as its leases run out.
+MOST_INTERRUPTIONS = 3
 
 
 class LeaseLostError(WorkFailedError):
@@ -19,6 +22,18 @@ class LeaseLostError(WorkFailedError):
 
 def unleased(now: datetime) -> Q:
     return Q(leased_until=None) | Q(leased_until__lt=now)
+
+
+def free_abandoned() -> None:
+    """End the leases of processes that are known to be gone."""
+    held = Schedule.objects.filter(
+        leased_until__gte=timezone.now(), interruptions__lt=MOST_INTERRUPTIONS
+    )
+    sources = dict(held.values_list("lease", "pk"))
+    for name in dead_among(sources):
+        held.filter(pk=sources[name], lease=name).update(
+            lease="", leased_until=None, interruptions=F("interruptions") + 1
+        )
 
 
 @dataclass(frozen=True)
@@ -41,11 +56,12 @@ class Lease:
 
     def renew(self) -> None:
         """First in each transaction that writes, so that a crawl which lost it writes nothing."""
+        lock_sources([self.source_id])
         if not self._row.update(leased_until=timezone.now() + LEASE):
             raise LeaseLostError("The site was removed, or another process took over its crawl.")
 
     def release(self) -> None:
-        self._row.update(lease="", leased_until=None)
+        self._row.update(lease="", leased_until=None, interruptions=0)
 
     @property
     def _row(self) -> QuerySet[Schedule]:

@@ -58,6 +58,9 @@ class Schedule(models.Model):
     queued_until = models.DateTimeField(null=True, blank=True)
     lease = models.CharField(max_length=100, blank=True)
     leased_until = models.DateTimeField(null=True, blank=True)
+    interruptions = models.PositiveSmallIntegerField(
+        default=0, editable=False, help_text="Slices in a row whose process died."
+    )
     checked_at = models.DateTimeField(null=True, blank=True)
     failures = models.PositiveIntegerField(default=0, help_text="Failed crawls in a row.")
     error = models.TextField(blank=True)
@@ -68,6 +71,16 @@ class Schedule(models.Model):
     crawl = models.ForeignKey(
         "Crawl", null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
     )
+
+    class Meta:
+        indexes = [
+            models.Index(fields=[field], condition=condition, name=f"schedules_{name}")
+            for name, field, condition in (
+                ("requested", "due_at", models.Q(requested=True)),
+                ("queued", "queued_until", models.Q(queued_until__isnull=False)),
+                ("leased", "leased_until", models.Q(leased_until__isnull=False)),
+            )
+        ]
 
     def __str__(self) -> str:
         return f"Schedule of source {self.source_id}"

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from crawling.models import Quota
 from crawling.timing import Account, faded
+from search.locks import wait_for_turn
 
 
 def accounts_of(user_ids: Collection[int]) -> dict[int, Account]:
@@ -20,6 +21,8 @@ def accounts_of(user_ids: Collection[int]) -> dict[int, Account]:
 @transaction.atomic
 def charge(user_ids: Collection[int], seconds: float) -> None:
     """Those who watch one site split its cost."""
+    for user in sorted(user_ids):
+        wait_for_turn(f"quota {user}")
     now, accounts = timezone.now(), accounts_of(user_ids)
     quotas = [
         Quota(

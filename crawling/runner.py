@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from django.db import transaction
+from django.db import Error, connection, transaction
 from django.utils import timezone
 
 from crawling.crawler.concluding import (
@@ -27,6 +27,7 @@ from crawling.signals import crawl_finished
 from crawling.timing import next_interval, retry_delay
 from search.errors import WorkFailedError
 from search.news.catching_up import catch_up
+from search.outages import is_outage
 from search.pages import PageStore
 
 CRAWLS_KEPT = 200
@@ -36,17 +37,36 @@ Progress = Callable[[Crawl], None]
 logger = logging.getLogger(__name__)
 
 
-def run_slice(source_id: int, seconds: float) -> None:
-    if lease := Lease.claim(source_id, only_if_due=True):
-        try:
+def run_slice(source_id: int, seconds: float) -> bool:
+    """False if the database was away, which is not the site's failure: its crawl stays due."""
+    try:
+        if lease := Lease.claim(source_id, only_if_due=True):
             with suppress(LeaseLostError):
-                _advance(lease, seconds)
-        except Exception as error:
-            # Left due, a site that trips us up would be tried again every second.
-            logger.exception("The crawl of source %s broke down.", source_id)
-            _give_up(lease, f"The crawl broke down: {type(error).__name__}. See the server's log.")
-        finally:
+                _advance_or_give_up(lease, seconds)
             lease.release()
+    except Error as error:
+        if not is_outage(error):
+            raise
+        logger.warning("The crawl of source %s waits for the database: %s", source_id, error)
+        # On PostgreSQL the end of the session tells the scheduler that the lease is free.
+        connection.close()
+        return False
+    return True
+
+
+def _advance_or_give_up(lease: Lease, seconds: float) -> None:
+    try:
+        _advance(lease, seconds)
+    except Exception as error:
+        if isinstance(error, LeaseLostError) or is_outage(error):
+            raise
+        # Left due, a site that trips us up would be tried again every second.
+        logger.exception("The crawl of source %s broke down.", lease.source_id)
+        _give_up(lease, f"The crawl broke down: {type(error).__name__}. See the server's log.")
+    except BaseException:  # The worker is being stopped.
+        with suppress(Error):
+            lease.release()
+        raise
 
 
 def crawl_now(
@@ -109,7 +129,6 @@ def _advance(lease: Lease, seconds: float, progress: Progress | None = None) -> 
     spent = time.monotonic() - began
     with transaction.atomic():
         lease.renew()
-        charge({site.user_id for site in sites}, spent)
         crawl.seconds += spent
         if done or spent >= allowed:
             conclude(crawler, store)
@@ -118,6 +137,8 @@ def _advance(lease: Lease, seconds: float, progress: Progress | None = None) -> 
             crawl.save(update_fields=["seconds"])
             # To the back of the line.
             Schedule.objects.filter(pk=schedule.pk).update(due_at=timezone.now())
+    # Afterwards: all of a user's crawls write to this row, and would end one at a time.
+    charge({site.user_id for site in sites}, spent)
 
 
 @transaction.atomic

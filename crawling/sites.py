@@ -14,6 +14,7 @@ from crawling.models import Schedule, Site
 from crawling.net.locators import start_url
 from crawling.profiles import is_profile_feed, watched_url
 from search.errors import BadInputError
+from search.locks import lock_sources
 from search.models import Source, Subscription
 from search.news.catching_up import catch_up, mark_behind
 
@@ -53,6 +54,7 @@ def create_sites(user: "User", wanted: Mapping[str, Mapping[str, Any]]) -> list[
     """New sites with their fields, by the address to watch. The caller holds the transaction."""
     Source.objects.bulk_create([Source(url=url) for url in wanted], ignore_conflicts=True)
     sources = {each.url: each for each in Source.objects.filter(url__in=list(wanted), owner=None)}
+    lock_sources([source.pk for source in sources.values()])
     schedules = [Schedule(source_id=source.pk) for source in sources.values()]
     Schedule.objects.bulk_create(schedules, ignore_conflicts=True)
     checked = Schedule.objects.filter(source__in=sources.values()).exclude(checked_at=None)
@@ -71,6 +73,7 @@ def create_sites(user: "User", wanted: Mapping[str, Mapping[str, Any]]) -> list[
 
 def update_site(site: Site, **fields: Any) -> Site:
     with transaction.atomic():
+        lock_sources([site.source_id])
         # A crawl writes to the row too, and a form has already written to the instance.
         stored = Site.objects.select_for_update().get(pk=site.pk)
         reach = (stored.depth, stored.whole_site, stored.quick)
@@ -146,6 +149,9 @@ def _reschedule(*sites: Site) -> None:
         schedules = Schedule.objects.filter(source__in=sources)
         latest = timezone.now() + (max_interval if baselined else timedelta(0))
         schedules.filter(due_at__gt=latest).update(due_at=latest)
+        # They may have been put off while nobody wanted them.
+        regular = F("checked_at") + F("interval")
+        schedules.filter(failures=0, due_at__gt=regular).update(due_at=regular)
         if not baselined:
             schedules.update(full_wanted=not quick)
 

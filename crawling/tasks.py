@@ -1,57 +1,53 @@
 """Handing due crawls to workers, a slice at a time, and their heavy documents likewise."""
 
-from collections import defaultdict
-from datetime import timedelta
-
-from django.db.models import Q
 from django.utils import timezone
 
+from crawling import dispatching
 from crawling.leads.models import Parcel
-from crawling.leases import unleased
-from crawling.models import Schedule, Site
-from crawling.quotas import accounts_of
-from crawling.timing import slices
+from crawling.leases import free_abandoned
+from crawling.models import Schedule
 from search.jobs import job
+from search.locks import turn_if_free
 
-# The queue is kept short, so that fairness is decided late and a newcomer waits behind few.
-MOST_QUEUED = 16
-# After this long, a message is taken for lost and sent again.
-_PATIENCE = timedelta(minutes=2)
 _PARCEL_SECONDS = 20
+_PARCEL_SOURCES = 200
 
 
 def dispatch() -> None:
+    """The scheduler's round. It also takes back what a crash has left behind."""
     now = timezone.now()
-    due = Schedule.objects.filter(unleased(now), due_at__lte=now)
-    if not due.exists():
-        return
-    unsent = due.filter(Q(queued_until=None) | Q(queued_until__lt=now))
-    room = MOST_QUEUED - due.filter(queued_until__gte=now).count()
-    wanted = Q(paused=False, user__is_active=True) | Q(source__schedule__requested=True)
-    sites = Site.objects.filter(wanted, source__schedule__in=unsent)
-    watchers = defaultdict(list)
-    by_age = sites.order_by("-source__schedule__requested", "source__schedule__due_at")
-    for source, user in by_age.values_list("source", "user") if room > 0 else ():
-        watchers[source].append(user)
-    accounts = accounts_of({user for users in watchers.values() for user in users})
-    for source, seconds in slices(watchers, accounts, room):
-        if unsent.filter(source=source).update(queued_until=now + _PATIENCE):
-            crawl_slice.enqueue(source, seconds)
+    if Schedule.objects.filter(due_at__lte=now).order_by("due_at").values("pk")[:1]:
+        free_abandoned()
+        dispatching.forget_lost_messages(now)
+        _fill_queue(empty_share=0)
 
 
 @job("crawl")
 def crawl_slice(source_id: int, seconds: float) -> None:
     from crawling.runner import run_slice
 
-    run_slice(source_id, seconds)
-    dispatch()
+    # Workers refill the queue themselves, since they may drain it many times a second.
+    _fill_queue(empty_share=0.5)
+    if run_slice(source_id, seconds):
+        _fill_queue(empty_share=0.5)
+
+
+def _fill_queue(*, empty_share: float) -> None:
+    now = timezone.now()
+    if not dispatching.unsent(now).values("pk")[:1]:
+        return
+    with turn_if_free("dispatch") as ours:
+        room, wanted = dispatching.room(now) if ours else (0, 0)
+        if room > wanted * empty_share:
+            for source, seconds in dispatching.choose(now, room):
+                crawl_slice.enqueue(source, seconds)
 
 
 def dispatch_parcels() -> None:
     now = timezone.now()
     due = Parcel.objects.filter(due_at__lte=now, held_until__lte=now)
-    for source in list(due.values_list("source", flat=True).distinct()[:MOST_QUEUED]):
-        if due.filter(source=source).update(due_at=now + _PATIENCE):
+    for source in list(due.values_list("source", flat=True).distinct()[:_PARCEL_SOURCES]):
+        if due.filter(source=source).update(due_at=now + dispatching.PATIENCE):
             translate_parcels.enqueue(source)
 
 

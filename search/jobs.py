@@ -37,6 +37,12 @@ class Job(Generic[P]):
 JOBS: dict[str, Job[...]] = {}
 
 
+def waiting_in(queue: Queue) -> int:
+    """Messages in the broker. The embedded one also counts those whose job is running."""
+    with import_string(settings.CELERY_APP).connection_for_read() as broker:
+        return int(broker.channel()._size(queue))
+
+
 def job(queue: Queue) -> Callable[[Callable[P, None]], Job[P]]:
     def declare(function: Callable[P, None]) -> Job[P]:
         declared = Job(f"{function.__module__}.{function.__name__}", queue, function)

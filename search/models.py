@@ -12,6 +12,11 @@ from search.packing import unpack_document
 MAX_URL_LENGTH = 2000
 
 
+def fitted_url(url: str) -> str:
+    """Cut to fit a finding. In bytes, since PostgreSQL indexes no more than 2,704 of them."""
+    return url.encode(errors="ignore")[: MAX_URL_LENGTH + 100].decode(errors="ignore")
+
+
 class Source(models.Model):
     """A site or a folder whose pages are stored once, however many users subscribe to it."""
 

@@ -33,3 +33,13 @@ class Attempt(models.Model):
 
     def __str__(self) -> str:
         return f"Attempt at {self.made_at:%Y-%m-%d %H:%M}"
+
+
+class SharedKey(models.Model):
+    """One row, on PostgreSQL only: the secret key that all machines must use."""
+
+    fingerprint = models.CharField(max_length=64)
+    key = models.TextField(blank=True, help_text="Empty when AIGENTS_SECRET_KEY gives it.")
+
+    def __str__(self) -> str:
+        return f"Key {self.fingerprint[:8]}"

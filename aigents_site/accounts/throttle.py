@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from aigents_site.accounts.models import Attempt, User
+from search.locks import wait_for_turn
 from search.requests import client_address
 
 WINDOW = timedelta(minutes=15)
@@ -46,6 +47,7 @@ def check_own_password(user: User, typed: str) -> bool:
 def _admit(name: str, address: str) -> bool:
     name, address = _hashed(name), _hashed(address)
     with transaction.atomic():
+        wait_for_turn(__name__)
         Attempt.objects.filter(made_at__lt=timezone.now() - WINDOW).delete()
         from_here = Attempt.objects.filter(address=address)
         if (

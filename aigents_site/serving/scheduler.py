@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from django.apps import apps
-from django.db import close_old_connections
+from django.db import Error, close_old_connections
 from django.utils.module_loading import import_string
 
+from aigents_site.serving.leading import lead
+
+_LEADING = "This scheduler leads."
 logger = logging.getLogger(__name__)
 
 
@@ -50,7 +53,15 @@ def perform_due(duties: list[Duty], now: float) -> float:
 
 
 def run_scheduler() -> NoReturn:
-    duties = declared_duties()
+    duties, ours, state = declared_duties(), lead(), _LEADING
     while True:
-        next_due = perform_due(duties, time.monotonic())
+        before = state
+        try:
+            state = _LEADING if ours.is_ours() else "Another scheduler leads. This one stands by."
+        except Error:
+            state = "The database does not answer. The scheduler waits for it."
+        if state != before:
+            logger.warning(state)
+        now = time.monotonic()
+        next_due = perform_due(duties, now) if state == _LEADING else now + 1
         time.sleep(max(0, next_due - time.monotonic()))

@@ -39,8 +39,8 @@ def add_collection(user: "User", folder: Path) -> Collection:
         raise BadInputError(f"{url.removeprefix('file://')} {problem}.")
     if folder == settings.DATA_DIR.resolve():
         raise BadInputError("That is Aigents' own data folder. Name a folder of documents.")
-    if len(url) > MAX_URL_LENGTH:
-        raise BadInputError(f"A folder's path may have {MAX_URL_LENGTH:,} characters.")
+    if len(url.encode()) > MAX_URL_LENGTH:
+        raise BadInputError(f"A folder's path may have {MAX_URL_LENGTH:,} bytes.")
     collection = collection_at(user, folder)
     if collection is None:
         title = url.rpartition("/")[2][:300]

@@ -95,7 +95,7 @@ class _Reading:
             known = self.known.get(url)
             if known and known.stamp == file.stamp and not (retry and known.error):
                 self.outcome.unchanged += not known.error
-            elif len(url) > MAX_URL_LENGTH or not worth_fetching(file.path.as_uri()):
+            elif len(url.encode()) > MAX_URL_LENGTH or not worth_fetching(file.path.as_uri()):
                 self.outcome.skipped += 1
             elif copy := self._read(url, file):
                 batch.append(copy)

@@ -15,6 +15,7 @@ from crawling.net.locators import origin_of
 from crawling.net.messages import Credentials
 from crawling.sites import make_own, request_crawl
 from search.errors import BadInputError
+from search.locks import lock_sources
 from search.models import Source
 from search.secrecy import seal, unseal
 
@@ -95,6 +96,7 @@ def set_credentials(
     changes = {name: seal(v) if v else "" for name, v in given.items() if v is not None}
     if not changes:
         return
+    lock_sources([site.source_id])
     access, origin = access_of(site), origin_for(site)
     for name, sealed in changes.items():
         setattr(access, name, sealed)

@@ -17,6 +17,7 @@ from crawling.models import Site
 from crawling.net.locators import normalise
 from crawling.sites import make_own, request_crawl
 from search.errors import BadInputError
+from search.locks import lock_sources
 from search.news.audience import Audience
 
 MOST_LEADS = 50
@@ -50,6 +51,7 @@ def save_lead(lead: Lead) -> Lead:
     check(lead, site)
     if lead.pk is None and site.leads.count() >= MOST_LEADS:
         raise BadInputError(f"A site can have {MOST_LEADS} leads. Wild-cards let one do for many.")
+    lock_sources([site.source_id])
     if site.source.owner_id is None:
         make_own(site)
     lead.save()

@@ -139,6 +139,12 @@ class Migration(migrations.Migration):
                 ("queued_until", models.DateTimeField(blank=True, null=True)),
                 ("lease", models.CharField(blank=True, max_length=100)),
                 ("leased_until", models.DateTimeField(blank=True, null=True)),
+                (
+                    "interruptions",
+                    models.PositiveSmallIntegerField(
+                        default=0, editable=False, help_text="Slices in a row whose process died."
+                    ),
+                ),
                 ("checked_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "failures",
@@ -170,5 +176,24 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("requested", True)),
+                        fields=["due_at"],
+                        name="schedules_requested",
+                    ),
+                    models.Index(
+                        condition=models.Q(("queued_until__isnull", False)),
+                        fields=["queued_until"],
+                        name="schedules_queued",
+                    ),
+                    models.Index(
+                        condition=models.Q(("leased_until__isnull", False)),
+                        fields=["leased_until"],
+                        name="schedules_leased",
+                    ),
+                ]
+            },
         ),
     ]

@@ -75,7 +75,9 @@ def resolve(url: str, base: str = "") -> str | None:
 
 def is_storable(url: str) -> bool:
     """An absolute web address that fits the database's columns as it is."""
-    return len(url) <= MAX_LENGTH and url.isprintable() and url.startswith(("http://", "https://"))
+    # In bytes, which is how PostgreSQL limits an index entry.
+    fits = url.isprintable() and len(url.encode()) <= MAX_LENGTH
+    return fits and url.startswith(("http://", "https://"))
 
 
 @lru_cache(maxsize=256)

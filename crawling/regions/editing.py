@@ -10,6 +10,7 @@ from crawling.models import Schedule, Site
 from crawling.regions.models import CONCEPT_JOINT, Region, Rereading, Role, covers
 from crawling.sites import make_own, request_crawl
 from search.errors import BadInputError
+from search.locks import lock_sources
 from search.models import Page, Subscription
 from search.pages import PageStore, read_afresh
 
@@ -20,6 +21,7 @@ _CHUNK = 500
 
 @transaction.atomic
 def save_region(site: Site, region: Region | None = None, **values: Any) -> Region:
+    lock_sources([site.source_id])
     if region is None and site.regions.count() >= MOST_REGIONS:
         raise BadInputError(f"A site can have {MOST_REGIONS} regions. Remove one first.")
     old = Region.objects.select_for_update().get(pk=region.pk) if region else None
@@ -42,6 +44,7 @@ def save_region(site: Site, region: Region | None = None, **values: Any) -> Regi
 
 @transaction.atomic
 def remove_region(region: Region) -> None:
+    lock_sources([region.site.source_id])
     region.delete()
     _reread(region.site, region.role, region.pages)
 
@@ -49,6 +52,7 @@ def remove_region(region: Region) -> None:
 @transaction.atomic
 def accept_loss(region: Region) -> None:
     """Take it as right that the region is gone from the pages that have lost it."""
+    lock_sources([region.site.source_id])
     region.sightings.exclude(lost_at=None).delete()
     request_crawl(region.site)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.db.models import F
 
+from search.locks import lock_sources
 from search.models import Page, Source, Subscription
 from search.news.audience import Audience
 from search.news.edition import Edition
@@ -14,9 +15,11 @@ from search.news.reporting import report
 _PAGES_PER_TRANSACTION = 200
 
 
+@transaction.atomic(savepoint=False)
 def mark_behind(subscriptions: Iterable[Subscription]) -> list[int]:
     """Note that their topics or their reach changed, also for crawls that are under way."""
     ids = [subscription.pk for subscription in subscriptions]
+    lock_sources(Subscription.objects.filter(pk__in=ids).values_list("source", flat=True))
     Source.objects.filter(subscriptions__in=ids).update(revision=F("revision") + 1)
     Subscription.objects.filter(pk__in=ids).update(catch_up_from=0)
     return ids
@@ -34,6 +37,7 @@ def catch_up(subscription_ids: Iterable[int], seconds: float = 5.0) -> None:
 @transaction.atomic
 def _advance(subscription_id: int) -> bool:
     behind = Subscription.objects.filter(pk=subscription_id, catch_up_from__isnull=False)
+    lock_sources(behind.values_list("source", flat=True))
     subscription = behind.select_related("source").select_for_update().first()
     if subscription is None:
         return False

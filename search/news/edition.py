@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from search.documents import Document
-from search.models import MAX_URL_LENGTH, Finding, Page, Subscription
+from search.models import Finding, Page, Subscription, fitted_url
 from search.news.additions import Sentence, sentences_added
 from search.news.audience import Audience, Matches
 from search.news.outline import Outline
@@ -61,7 +61,7 @@ class Edition:
             user_id=subscription.user_id,
             subscription=subscription,
             page_id=self.page.pk,
-            url=self.outline.url_of(block, self.page.url)[: MAX_URL_LENGTH + 100],
+            url=fitted_url(self.outline.url_of(block, self.page.url)),
             title=self.outline.title_of(block)[:300],
             image_url=self.outline.image_near(block),
             initial=self.is_first_look(subscription),

@@ -162,4 +162,22 @@ class Migration(migrations.Migration):
                 "verbose_name": "API token",
             },
         ),
+        migrations.CreateModel(
+            name="SharedKey",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("fingerprint", models.CharField(max_length=64)),
+                (
+                    "key",
+                    models.TextField(
+                        blank=True, help_text="Empty when AIGENTS_SECRET_KEY gives it."
+                    ),
+                ),
+            ],
+        ),
     ]

@@ -20,7 +20,7 @@ from personalization.feed.models import Feedback, ReadMark
 from search.errors import BadInputError
 from search.hashing import hash_of
 from search.index.writing import index_findings
-from search.models import Fact, Finding, SpecialistTerm, Topic
+from search.models import Fact, Finding, SpecialistTerm, Topic, fitted_url
 from search.news.catching_up import catch_up
 from search.patterns import UnknownTopicError
 from search.topics import save_topic
@@ -164,6 +164,7 @@ class _Restoration:
             return None
         others = {"site_id", "topic_id", "feedback", "feedback_at", "read_at"}
         fields = {name: value for name, value in entry.items() if name not in others}
+        fields["url"] = fitted_url(fields["url"])
         if topic:
             # An equal topic that the user made here has a key of its own.
             fields["fact"] ^= self.keys[entry["topic_id"]] ^ topic.key

@@ -1,6 +1,8 @@
 from django.apps import apps
+from redis import Redis
 
 from aigents_site.serving.scheduler import Duty, declared_duties, perform_due
+from tests.support.serving import eventually
 
 calls = []
 
@@ -37,3 +39,21 @@ def test_failures_stop_nothing_and_are_logged_once(transactional_db, caplog):
 def test_apps_declare_their_duties(monkeypatch):
     monkeypatch.setattr(apps.get_app_config("accounts"), "periodic", {"a.b": 5}, raising=False)
     assert Duty("a.b", 5) in declared_duties()
+
+
+def test_of_two_schedulers_one_works_until_it_is_killed(aigents, start):
+    def sweeps():
+        """Asked for at every start, whatever the database holds."""
+        if url := aigents.env["REDIS_URL"]:
+            with Redis.from_url(url) as redis:
+                return redis.llen("learn")
+        return len(list(aigents.folder.glob("queue/*.learn.msg")))
+
+    leader = start("scheduler")
+    eventually(sweeps)
+    standby = start("scheduler")
+    standby.wait_for("stands by")
+    assert sweeps() == 1
+    leader.process.kill()
+    standby.wait_for("This scheduler leads")
+    eventually(lambda: sweeps() == 2)

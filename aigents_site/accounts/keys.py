@@ -1,0 +1,46 @@
+"""All machines of an installation sign and encrypt with one key, though they share no disk.
+
+PostgreSQL holds the key's fingerprint. Unless AIGENTS_SECRET_KEY gives it, it holds the key too.
+"""
+
+import hashlib
+
+from django.conf import settings
+from django.db import connection
+
+from aigents_site import environment
+from aigents_site.accounts.models import SharedKey
+from search.errors import BadInputError
+
+
+def agree_on_key() -> None:
+    """The first process to use a database decides. Later ones adopt its key or are refused."""
+    if connection.vendor != "postgresql":
+        return
+    ours = _described(settings.SECRET_KEY)
+    shared = SharedKey.objects.get_or_create(pk=1, defaults=ours)[0]
+    if shared.key and not _is_given():
+        settings.SECRET_KEY = shared.key
+    elif shared.fingerprint != ours["fingerprint"]:
+        problem = "is not the key" if _is_given() else "is not set, and must be the key"
+        raise BadInputError(
+            f"AIGENTS_SECRET_KEY {problem} that this database is used with. Give every machine "
+            "the same. To change the key on purpose, run: aigents rekey"
+        )
+    elif shared.key:
+        record_key(settings.SECRET_KEY)
+
+
+def record_key(key: str) -> None:
+    """Make it the installation's key, whatever that was."""
+    if connection.vendor == "postgresql":
+        SharedKey.objects.update_or_create(pk=1, defaults=_described(key))
+
+
+def _described(key: str) -> dict[str, str]:
+    fingerprint = hashlib.sha256(f"aigents.fingerprint {key}".encode(errors="replace")).hexdigest()
+    return {"fingerprint": fingerprint, "key": "" if _is_given() else key}
+
+
+def _is_given() -> bool:
+    return bool(environment.text("AIGENTS_SECRET_KEY"))

@@ -1,0 +1,51 @@
+"""DATABASE_URL and REDIS_URL, checked, and the options with which we connect to both."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from aigents_site import environment
+from search.errors import BadInputError
+
+# A server that has vanished is noticed within a minute. The URL's own options win.
+_POSTGRES = {
+    "application_name": "aigents",
+    "connect_timeout": 10,
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+}
+REDIS_OPTIONS = {"socket_connect_timeout": 5, "socket_timeout": 15, "socket_keepalive": True}
+
+
+def postgres() -> dict[str, Any] | None:
+    """As Django's settings have it."""
+    schemes = ("postgres", "postgresql", "psql", "pgsql")
+    url = _url("DATABASE_URL", schemes, "postgres://user:password@host:5432/aigents")
+    if not url:
+        return None
+    import environ
+
+    given = environ.Env.db_url_config(url)
+    options = {**_POSTGRES, **given.get("OPTIONS", {})}
+    return {**given, "OPTIONS": options, "CONN_HEALTH_CHECKS": True}
+
+
+def redis_url() -> str:
+    return _url("REDIS_URL", ("redis", "rediss"), "redis://:password@host:6379/0")
+
+
+def _url(name: str, schemes: tuple[str, ...], example: str) -> str:
+    url = environment.text(name)
+    try:
+        parts = urlsplit(url)
+        # A comma lists several hosts, each with its port.
+        sound = parts.scheme in schemes and ("," in parts.netloc or parts.port != 0)
+    except ValueError:
+        sound = False
+    if url and not sound:
+        # The value is not repeated, since it may hold a password.
+        raise BadInputError(
+            f"{name} must look like {example}. In a password, write / ? # @ as %2F %3F %23 %40."
+        )
+    return url

@@ -1,0 +1,46 @@
+"""Taking turns on PostgreSQL. SQLite has one writer at a time, and needs none of this.
+
+A transaction that writes to a source's rows locks the source first, so no two wait for each other.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from django.db import Error, connection
+
+from search.hashing import hash_of
+from search.models import Source
+
+
+def lock_sources(source_ids: Iterable[int]) -> None:
+    """Until the transaction ends."""
+    if connection.vendor == "postgresql":
+        sources = Source.objects.filter(pk__in=source_ids).order_by("pk")
+        list(sources.select_for_update().values_list("pk"))
+
+
+def wait_for_turn(name: str) -> None:
+    """Until the transaction ends, others that ask for this name wait."""
+    if connection.vendor == "postgresql":
+        _advisory("pg_advisory_xact_lock", name)
+
+
+@contextmanager
+def turn_if_free(name: str) -> Iterator[bool]:
+    """False while another process has it: for work that need not be done twice."""
+    if connection.vendor != "postgresql":
+        yield True
+    elif not _advisory("pg_try_advisory_lock", name):
+        yield False
+    else:
+        try:
+            yield True
+        finally:
+            with suppress(Error):  # A session that has ended holds nothing.
+                _advisory("pg_advisory_unlock", name)
+
+
+def _advisory(function: str, name: str) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {function}(%s)", [hash_of("aigents", name)])
+        return bool(cursor.fetchone()[0])

@@ -1,0 +1,47 @@
+import pytest
+
+from aigents_site import backends
+from aigents_site.api.throttling import UserThrottle
+from aigents_site.celery import LONGEST_JOB, _broker, app
+from search.errors import BadInputError
+from tests.support.servers import Redis
+
+
+@pytest.mark.parametrize(
+    "url", ["db.example.org", "mysql://u:hush@db/a", "postgres://u:hush/x@db/a", "postgres://[x"]
+)
+def test_database_url_that_makes_no_sense_is_refused_without_its_password(monkeypatch, url):
+    monkeypatch.setenv("DATABASE_URL", url)
+    with pytest.raises(BadInputError, match="DATABASE_URL must look like") as refusal:
+        backends.postgres()
+    assert "hush" not in str(refusal.value)
+
+
+def test_options_in_the_database_url_win(monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", "postgresql://u@db/a?connect_timeout=3&sslmode=require")
+    options = backends.postgres()["OPTIONS"]
+    assert (options["connect_timeout"], options["sslmode"]) == (3, "require")
+
+
+def test_redis_never_hands_out_a_job_that_may_still_be_running(settings, redis_url):
+    settings.REDIS_URL = redis_url
+    options = _broker()["broker_transport_options"]
+    with app.connection(redis_url, transport="redis", transport_options=options) as broker:
+        assert broker.channel().qos.visibility_timeout > app.conf.task_time_limit == LONGEST_JOB
+
+
+def test_api_limit_is_shared_through_redis_and_survives_its_loss(api, settings, monkeypatch):
+    def statuses(count):
+        return [api.get("/api/v1/sites/").status_code for _ in range(count)]
+
+    monkeypatch.setattr(UserThrottle, "rate", "3/minute")
+    monkeypatch.setattr(UserThrottle, "_redis_back_at", 0)
+    settings.RATE_LIMITS = True
+    with Redis() as redis:
+        settings.REDIS_URL = redis.url()
+        assert statuses(2) == [200, 200]
+        UserThrottle.cache.clear()  # As another web process would find it.
+        assert statuses(2) == [200, 429]
+        assert 0 < int(api.get("/api/v1/sites/")["Retry-After"]) <= 60
+    assert statuses(4) == [200, 200, 200, 429]
+    UserThrottle.cache.clear()

@@ -1,0 +1,59 @@
+"""What SQLite's single writer gives for free."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection, connections, transaction
+
+from aigents_site.accounts import throttle
+from crawling.leases import Lease
+from crawling.regions.editing import save_region
+from crawling.sites import remove_site, update_site
+from search.documents import Block, Document
+from search.pages import PageCopy, PageStore
+from tests.support.serving import eventually
+
+pytestmark = pytest.mark.postgres_only("SQLite has one writer at a time")
+
+
+def elsewhere(function, *args):
+    try:
+        return function(*args)
+    finally:
+        connections.close_all()
+
+
+def somebody_waits():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1 FROM pg_locks WHERE NOT granted")
+        return cursor.fetchone()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        remove_site,
+        lambda site: update_site(site, depth=3),
+        lambda site: save_region(site, role="watch", path="document.p[0]"),
+    ],
+)
+def test_editing_a_site_while_its_crawl_writes_is_no_deadlock(transactional_db, watch, edit):
+    site = watch("kettle", depth=1).site
+    lease, store = Lease.claim(site.source_id, only_if_due=True), PageStore(site.source)
+    with ThreadPoolExecutor() as pool:
+        with transaction.atomic():
+            lease.renew()
+            edited = pool.submit(elsewhere, edit, site)
+            eventually(somebody_waits)
+            assert store.save([PageCopy(site.url, Document(blocks=(Block("A kettle."),)))])
+        edited.result()
+
+
+def test_guesses_that_overlap_are_all_counted(transactional_db, rf, monkeypatch):
+    monkeypatch.setattr(throttle, "PER_NAME_AND_ADDRESS", 1)
+    with ThreadPoolExecutor() as pool:
+        with transaction.atomic():
+            assert throttle.admit(rf.post("/"), "ada")
+            second = pool.submit(elsewhere, throttle.admit, rf.post("/"), "ada")
+            eventually(lambda: second.done() or somebody_waits())
+        assert not second.result()
