@@ -50,6 +50,7 @@ COMMANDS = {
     "web": Command("web", "run the web server alone", needs_store=False),
     "worker": Command("worker", "run a worker alone"),
     "scheduler": Command("scheduler", "run the scheduler alone"),
+    "move": Command("move", "move the SQLite store to PostgreSQL", needs_store=False),
     "health": Command("health", "check that the database and the broker answer"),
     "rekey": Command("rekey", "change the secret key that all machines share", needs_store=False),
 }

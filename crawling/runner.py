@@ -26,8 +26,8 @@ from crawling.quotas import charge
 from crawling.signals import crawl_finished
 from crawling.timing import next_interval, retry_delay
 from search.errors import WorkFailedError
+from search.faults import is_outage
 from search.news.catching_up import catch_up
-from search.outages import is_outage
 from search.pages import PageStore
 
 CRAWLS_KEPT = 200

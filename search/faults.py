@@ -61,3 +61,16 @@ def fault_of(error: BaseException | None) -> Fault | None:
                     return fault
         error = error.__cause__ or error.__context__
     return None
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the database is away, full or busy, so that the same work may succeed later."""
+    from django.db import InterfaceError, OperationalError
+
+    if fault := fault_of(error):
+        return fault.kind != "damaged"
+    cause = error.__cause__
+    if not isinstance(error, OperationalError) or hasattr(cause, "sqlite_errorname"):
+        return isinstance(error, InterfaceError)
+    # PostgreSQL's classes: connection, rolled back (a deadlock), resources, shut down.
+    return (getattr(cause, "sqlstate", None) or "08").startswith(("08", "40", "53", "57"))

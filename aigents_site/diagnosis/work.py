@@ -47,12 +47,16 @@ def alerts() -> Verdict:
     return fine("No channel is failing")
 
 
-def stored_secrets() -> Verdict:
+def unreadable_secrets() -> int:
     rows = [
         *Channel.objects.values_list("sealed"),
         *Access.objects.values_list("headers", "cookies", "basic"),
     ]
-    if unreadable := sum(not _opens(sealed) for row in rows for sealed in row if sealed):
+    return sum(not _opens(sealed) for row in rows for sealed in row if sealed)
+
+
+def stored_secrets() -> Verdict:
+    if unreadable := unreadable_secrets():
         return problem(
             f"Encrypted with another key: {unreadable:,}. "
             "Set AIGENTS_SECRET_KEY to the old one, or enter them again."

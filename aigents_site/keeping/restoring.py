@@ -1,5 +1,6 @@
 """Putting a backup in the store's place, once it is checked, migrated and ready in full."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 
 from aigents_site import datadir, environment
+from aigents_site.accounts.keys import agree_on_key, record_key
 from aigents_site.keeping import archive, backups, files, locks, schema
 from aigents_site.keeping.copying import (
     acting_on,
@@ -43,11 +45,13 @@ def restore(path: Path, *, force: bool, progress: ShowProgress | None = None) ->
         with locks.newcomers_waiting(folder):
             restarted = locks.restart_server(folder)
             locks.wait_for_others(folder, "restore again")
-            _wait_for_other_machines()
+            wait_for_other_machines("restore again")
             replaced = _keep_store() if _has_something_to_lose(force) else None
             _replace_store(contents.database, progress)
             files.put_in_place(room / "key", folder / datadir.KEY_FILE)
     overridden = environment.text("AIGENTS_SECRET_KEY") not in ("", contents.secret_key)
+    if not overridden:
+        record_key(contents.secret_key)
     return Restored(contents.made_at, replaced, restarted, overridden)
 
 
@@ -96,9 +100,12 @@ def _upgrade_postgresql() -> None:
             f"The database {schema.NEWER} Point DATABASE_URL at an empty one, and restore there."
         )
     upgrade()
+    # For the backup of what is replaced, which is made with the installation's key.
+    with suppress(BadInputError):
+        agree_on_key()
 
 
-def _wait_for_other_machines() -> None:
+def wait_for_other_machines(purpose: str) -> None:
     def none_connected() -> bool:
         with connection.cursor() as cursor:
             cursor.execute(
@@ -110,7 +117,7 @@ def _wait_for_other_machines() -> None:
     if connection.vendor == "postgresql" and not locks.soon(none_connected):
         raise WorkFailedError(
             "Aigents is connected to this database from elsewhere. Stop it on every machine, "
-            "then restore again."
+            f"then {purpose}."
         )
 
 

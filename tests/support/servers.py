@@ -33,7 +33,8 @@ class Server:
 
     stop_signal = signal.SIGKILL
 
-    def __init__(self):
+    def __init__(self, *options):
+        self.options = options
         self.folder = Path(tempfile.mkdtemp(prefix="aigents-server-"))
         self.port, self.process, self.run_as = free_port(), None, {}
         self._maker = os.getpid()
@@ -48,7 +49,11 @@ class Server:
         log = self.folder / "log"
         with log.open("a") as file:
             self.process = subprocess.Popen(
-                self.command(), cwd=self.folder, stdout=file, stderr=file, **self.run_as
+                [*self.command(), *self.options],
+                cwd=self.folder,
+                stdout=file,
+                stderr=file,
+                **self.run_as,
             )
         while not self.answers():
             assert self.process.poll() is None, log.read_text()
