@@ -17,7 +17,7 @@ from tests.support.website import html
 pytestmark = pytest.mark.once
 
 DELAY = 0.1
-WORKER = ("worker", "--crawlers", 1, "--queues", "crawl")
+WORKER = ("worker", "--crawlers", 1, "--fixed", "--queues", "crawl")
 # Less than a lease, and less than the wait for a message that may only be slow.
 PROMPTLY = 80
 hosts = (f"127.0.1.{number}" for number in itertools.count(1))
