@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from django.db import connection, transaction
@@ -71,12 +72,14 @@ class PageStore:
         if self._lock_and_refresh():
             copies = [replace(copy, matches=None) for copy in copies]
         known = {page.url: page for page in self._among(copy.url for copy in copies)}
-        created, stored = [], []
+        created, stored, now = [], [], timezone.now()
         editions: list[Edition] = []
         for copy in {copy.url: copy for copy in copies}.values():
-            page = known.get(copy.url) or Page(source=self.source, url=copy.url)
+            page = known.get(copy.url) or Page(
+                source=self.source, url=copy.url, first_seen_at=now, changed_at=now, checked_at=now
+            )
             old_hash, is_back = page.text_hash, page.gone or page.abridged
-            editions += self._take_in(page, copy)
+            editions += self._take_in(page, copy, now)
             if page.pk:
                 page.save()
             else:
@@ -139,7 +142,7 @@ class PageStore:
         for reader in self.audience.readers:
             reader.subscription.baselined = True
 
-    def _take_in(self, page: Page, copy: PageCopy) -> list[Edition]:
+    def _take_in(self, page: Page, copy: PageCopy, now: datetime) -> list[Edition]:
         """Put the copy into the page, and give what may hold news."""
         audience, editions = self.audience, []
         before = page.document if page.text_hash else None
@@ -149,7 +152,7 @@ class PageStore:
             page.content, page.abridged = pack_content(before), False
             # For the topics and subscribers that came while its text was forgotten.
             editions.append(Edition(audience, page, before, audience.match(before), backlog=True))
-        self._overwrite(page, copy, before)
+        self._overwrite(page, copy, before, now)
         if old_hash != page.text_hash:
             matches = audience.match(copy.document) if copy.matches is None else copy.matches
             editions.append(
@@ -157,8 +160,10 @@ class PageStore:
             )
         return editions
 
-    def _overwrite(self, page: Page, copy: PageCopy, before: Document | None) -> None:
-        now, document = timezone.now(), copy.document
+    def _overwrite(
+        self, page: Page, copy: PageCopy, before: Document | None, now: datetime
+    ) -> None:
+        document = copy.document
         text_hash = hash_bytes(f"{document.title}\n{document.text}".encode(errors="replace"))
         if before is None or (text_hash != page.text_hash and really_differs(before, document)):
             if before is not None:

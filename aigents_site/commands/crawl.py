@@ -11,6 +11,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from crawling.net.tls import import_aiohttp_quickly
+
+    import_aiohttp_quickly()
+
     from django.utils import timezone
 
     from aigents_site.accounts.users import user_named

@@ -49,6 +49,10 @@ def duration(text: str) -> timedelta:
 
 
 def run(args: argparse.Namespace) -> int:
+    from crawling.net.tls import import_aiohttp_quickly
+
+    import_aiohttp_quickly()
+
     from django.db import transaction
     from django.utils import timezone
 

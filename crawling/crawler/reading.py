@@ -112,11 +112,9 @@ class PageReader:
         if unlisted:
             page = replace(page, noindex=True)
         # What a page draws can change while its HTML does not.
-        return (
-            replace(reading, document=page)
-            if translated is response
-            else Reading(response.url, page, 0, "", "")
-        )
+        if translated is not response:
+            return Reading(response.url, page, 0, "", "")
+        return Reading(response.url, page, body_hash, response.etag, response.last_modified)
 
     async def _translated(self, response: Response) -> Document | Miss:
         try:

@@ -125,7 +125,9 @@ class Traps:
     ) -> str:
         """Judge a page that was read for the first time, and give its family."""
         family = family_of(url)
-        if not family and any(_TURNS_A_CALENDAR.fullmatch(link.text) for link in document.links):
+        if not family and any(
+            map(_TURNS_A_CALENDAR.fullmatch, {link.text for link in document.links})
+        ):
             family = _calendar_at(url)
         self._sizes[family] += 1
         # Most dated addresses are articles, each a family of one.

@@ -19,6 +19,7 @@ from crawling.net.failures import failure, network_failure, spelled_size
 from crawling.net.locators import origin_of
 from crawling.net.messages import Credentials, Request
 from crawling.net.sockets import AddressRefusedError, check_address
+from crawling.net.tls import client_context
 from crawling.net.watchdog import Watchdog
 from search.errors import BadInputError
 
@@ -108,6 +109,7 @@ class Wire:
                     headers=hop.headers,
                     data=hop.body or None,
                     allow_redirects=False,
+                    ssl=client_context() if origin.startswith("https:") else True,
                 )
             except _DROPPED as error:
                 if not may_repeat or isinstance(error, aiohttp.ClientConnectorError):
