@@ -18,8 +18,13 @@ class Sentence(NamedTuple):
     key: int
     text: str
     block: int
-    shape: str  # without its numbers
-    replaces: "Sentence | None" = None  # if only they changed
+    near: str  # its heading, if it is a tag
+    plain: str
+    replaces: "Sentence | None" = None  # if only its numbers changed
+
+    @property
+    def shape(self) -> str:
+        return f"{self.near}|{NUMBER.sub('#', self.plain)}"
 
 
 def sentences_added(before: Document | None, after: Document, url: str) -> list[Sentence]:
@@ -30,7 +35,7 @@ def sentences_added(before: Document | None, after: Document, url: str) -> list[
     come = [sentence for key, sentence in added.items() if key not in removed]
     gone = [sentence for key, sentence in removed.items() if key not in added]
     earlier = {sentence.shape: sentence for sentence in gone}
-    if earlier.keys().isdisjoint(sentence.shape for sentence in come):
+    if not earlier or earlier.keys().isdisjoint(sentence.shape for sentence in come):
         return come
     # Among several of a kind, one that gives way to another is a list moving on.
     kinds = Counter(
@@ -102,4 +107,4 @@ def _sentences_at(outline: Outline, url: str, at: int) -> Iterator[Sentence]:
     for text in split_sentences(block.text):
         if plain := gist(text):
             key = hash_of("sentence", far, near, plain)
-            yield Sentence(key, text, at, f"{near}|{NUMBER.sub('#', plain)}")
+            yield Sentence(key, text, at, near, plain)

@@ -1,10 +1,11 @@
-"""The facts that one subscription has been told, read and written a batch at a time."""
+"""The facts that one subscription has been told, read and written a batch at a time.
+
+A baseline is every sentence of a site: too many rows to pass through the ORM.
+"""
 
 from collections.abc import Iterable
 
 from django.db import connection
-
-from search.models import Fact
 
 _KEYS_PER_QUERY = 900
 
@@ -20,10 +21,15 @@ class Memory:
         """Load these keys; the other methods know only of keys that were recalled."""
         wanted = list(set(keys) - self._asked)
         self._asked.update(wanted)
-        facts = Fact.objects.filter(subscription=self._subscription_id)
         for at in range(0, len(wanted), _KEYS_PER_QUERY):
-            some = facts.filter(key__in=wanted[at : at + _KEYS_PER_QUERY])
-            self._replaced_by.update(some.values_list("key", "replaced_by"))
+            some = wanted[at : at + _KEYS_PER_QUERY]
+            with connection.cursor() as cursor:
+                cursor.execute(
+                    'SELECT "key", replaced_by FROM search_fact WHERE subscription_id = %s '
+                    f'AND "key" IN ({", ".join(["%s"] * len(some))})',
+                    [self._subscription_id, *some],
+                )
+                self._replaced_by.update(cursor.fetchall())
 
     def learn(self, key: int) -> bool:
         """Remember it, and say whether it is new."""
@@ -54,7 +60,6 @@ class Memory:
     def save(self) -> None:
         if not self._dirty:
             return
-        # A baseline is every sentence of a site: too many rows to pass through model instances.
         with connection.cursor() as cursor:
             cursor.executemany(
                 'INSERT INTO search_fact (subscription_id, "key", replaced_by) VALUES (%s, %s, %s) '

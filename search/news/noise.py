@@ -2,6 +2,8 @@
 
 import re
 
+from ahocorasick_rs import AhoCorasick
+
 from search.text.folding import fold
 from search.text.lazy import lazy_regex
 
@@ -64,7 +66,7 @@ _HINTS = (
     "|просмотр|комментари|назад|前|刚刚|阅读|浏览|评论|点赞|访问"
 )
 _WORDY_HINTS = " ago|just now|today|terday|ed last|ends in|no comm|刚刚|vor e|y a u|ce u|ha u"
-_HINTS_BY_DIGIT = {True: _HINTS.split("|"), False: _WORDY_HINTS.split("|")}
+_ANY_HINT, _WORDY_HINT = AhoCorasick(_HINTS.split("|")), AhoCorasick(_WORDY_HINTS.split("|"))
 _DIGIT = lazy_regex(r"\d")
 _WORD = lazy_regex(r"\w")
 _ADVERT = lazy_regex(
@@ -73,20 +75,24 @@ _ADVERT = lazy_regex(
     re.IGNORECASE,
 )
 _SPACE = lazy_regex(r"(?<!\d) | (?!\d)")
+_SPACED_DIGITS = lazy_regex(r" \d(?<=\d \d)")
 _EDGES = " \t.,;:|·•()[]"
 
 
 def steady(text: str) -> str:
     """The text as it is compared: folded, with its noise taken out. Empty if nothing is left."""
     text = " ".join(fold(text).split())
-    if any(hint in text for hint in _HINTS_BY_DIGIT[bool(_DIGIT.search(text))]):
+    if _WORDY_HINT.find_matches_as_indexes(text) or (
+        _ANY_HINT.find_matches_as_indexes(text) and _DIGIT.search(text)
+    ):
         text = " ".join(_NOISE.sub(" ", text).split())
     return text.strip(_EDGES) if _WORD.search(text) else ""
 
 
 def gist(text: str) -> str:
     """Steady, and blind to the spaces that come and go with markup."""
-    return _SPACE.sub("", steady(text))
+    text = steady(text)
+    return _SPACE.sub("", text) if _SPACED_DIGITS.search(text) else text.replace(" ", "")
 
 
 def is_advert(block_text: str) -> bool:

@@ -40,7 +40,7 @@ def fold(text: str) -> str:
     if not text.isascii():
         text = replace_each(text, {odd: fold_character(odd) for odd in beyond_ascii(text)})
     if text.isascii():
-        return text.lower().translate(_ASCII_SPACES)
+        return text.lower() if text.isprintable() else text.lower().translate(_ASCII_SPACES)
     text = text.encode(errors="replace").translate(_ASCII_FOLDED).decode()
     return unicodedata.normalize("NFC", _LOOSE_ACCENTS.sub("", text))
 
