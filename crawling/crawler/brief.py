@@ -56,6 +56,11 @@ class Brief:
         alive.sort(key=lambda entry: entry[1].timestamp() if entry[1] else 0)
         return [url for url, _ in alive]
 
+    @cached_property
+    def lead_scores(self) -> dict[str, float]:
+        """Generated leads only order what is read anyway: before any other, the first first."""
+        return {url: 1e9 - at for at, url in enumerate(self.leads)}
+
     @property
     def budget(self) -> int:
         return max(LEAST_EXPLORING, math.ceil(EXPLORED_SHARE * len(self.by_age)))

@@ -30,7 +30,7 @@ def conclude(crawler: Crawler, store: PageStore) -> None:
     if title := start.values_list("title", flat=True).first():
         Source.objects.filter(pk=source.pk).exclude(title=title).update(title=title)
     if not notes.from_feed:
-        graph = LinkGraph(source.pk, source.url, itinerary.scope.locate)
+        graph = LinkGraph(source.pk, source.url, itinerary.reach.scope.locate)
         tried = {url for url, visit in visits.items() if visit.state in ("read", "missing")}
         topics = learning.topics_of(store.audience)
         studied = [topic for topic in topics if topic == CHANGES or topic in crawler.brief.topics]

@@ -11,8 +11,9 @@ from django.db import transaction
 
 from crawling.crawler.brief import Brief, Known
 from crawling.crawler.frontier import Frontier, Visit
-from crawling.crawler.itinerary import Itinerary, Notes
+from crawling.crawler.itinerary import Itinerary
 from crawling.crawler.logbook import Logbook
+from crawling.crawler.notes import Notes
 from crawling.crawler.reading import Habits, Miss, PageReader, Reading
 from crawling.crawler.session import Session
 from crawling.crawler.sitemaps import Sitemaps
@@ -105,7 +106,7 @@ class Crawler:
             else:
                 # The start page and its feeds decide where the crawl goes, so it waits for them.
                 defer = self.brief.defers and visit.kind != "feed" and bool(itinerary.notes.reached)
-                rule = itinerary.redirect_rule(visit)
+                rule = itinerary.reach.redirect_rule(visit)
                 session.send(visit, self._reader.read(visit.url, rule, defer=defer))
 
     def _next_stage(self) -> bool:
@@ -161,7 +162,7 @@ class Crawler:
         matches = self._store.audience.match(document)
         itinerary.read(visit, document, matches)
         brought = itinerary.notes.from_feed or visit.kind == "record"
-        outside = not (brought or itinerary.scope.in_folder(visit.url))
+        outside = not (brought or itinerary.reach.scope.in_folder(visit.url))
         if reading.parcel:
             logbook.deferred(visit, reading, outside=outside)
             known = self.brief.known.get(visit.url)
@@ -173,13 +174,13 @@ class Crawler:
             logbook.changed(visit, reading, matches, outside=outside, original=original)
 
     def _original(self, visit: Visit, document: Document) -> Visit | None:
-        url = document.canonical and self.itinerary.admits(document.canonical)
+        url = document.canonical and self.itinerary.reach.admits(document.canonical)
         if not url or url == visit.url or visit.depth == 0:
             return None
         return self.itinerary.ask_for(url, visit)
 
     def _known(self, url: str) -> Known | None:
-        scope = self.itinerary.scope
+        scope = self.itinerary.reach.scope
         return self.brief.known.get((self.itinerary.notes.reached and scope.locate(url)) or url)
 
     def _disappoints(self, document: Document) -> bool:

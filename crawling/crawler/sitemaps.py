@@ -38,7 +38,7 @@ class Sitemaps:
         self._stamps = stamps
 
     async def begin(self, fetcher: Fetcher) -> None:
-        brief, scope = self._itinerary.brief, self._itinerary.scope
+        brief, scope = self._itinerary.brief, self._itinerary.reach.scope
         if brief.depth == 0 or self._itinerary.notes.from_feed:
             return
         try:
@@ -103,7 +103,7 @@ class Sitemaps:
         itinerary, brief = self._itinerary, self._itinerary.brief
         changed = []
         for address, date in listed:
-            url, stamp = itinerary.admits(address), _stamp(date)
+            url, stamp = itinerary.reach.admits(address), _stamp(date)
             if url is None:
                 continue
             page, visit = brief.known.get(url), itinerary.frontier.visits.get(url)
@@ -113,7 +113,7 @@ class Sitemaps:
             elif page is None or page.checked_at is None:
                 # A sitemap does not tell how many links away a page is.
                 if brief.depth is None:
-                    itinerary.listed(url, 1, stamp, changed=False)
+                    itinerary.follower.listed(url, 1, stamp, changed=False)
             elif date and stamp != page.stamp:
                 if page.stamp or date > page.checked_at:
                     changed.append((stamp, url))
@@ -122,7 +122,7 @@ class Sitemaps:
         # Some sites stamp every page with the time of the request.
         credible = len(changed) <= len(brief.known) // 2
         for stamp, url in sorted(changed, reverse=True)[: None if credible else brief.budget]:
-            itinerary.listed(url, 1, stamp, changed=True)
+            itinerary.follower.listed(url, 1, stamp, changed=True)
 
 
 def _stamp(date: datetime | None) -> str:

@@ -31,7 +31,7 @@ def own_plans(source: Source, audience: Audience) -> list[Plan]:
 
 
 def automatic_plans(source: Source, audience: Audience, itinerary: "Itinerary") -> list[Plan]:
-    brief, scope = itinerary.brief, itinerary.scope
+    brief, scope = itinerary.brief, itinerary.reach.scope
     found = FoundForm.objects.filter(source=source, verdict="search").order_by("furniture", "pk")
     usable = [form for form in found if is_usable(form, scope, whole_site=brief.whole_site)]
     if not usable:

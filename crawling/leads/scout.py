@@ -100,7 +100,7 @@ class Scout:
 
         if self._walk is None:
             plan, place = Plan(**self._progress.plans[0]), Place(**self._progress.place)
-            audience, scope = self._store.audience, self._itinerary.scope
+            audience, scope = self._store.audience, self._itinerary.reach.scope
             entries = bool(audience.patterns)
             self._walk = Walk(plan, place, reader, scope, entries=entries, matches=audience.match)
         self._itinerary.frontier.taken += 1
@@ -151,8 +151,8 @@ class Scout:
 
     def _is_beyond_links(self, plan: Plan, document: Document, matches: Matches) -> bool:
         itinerary = self._itinerary
-        records = itinerary.records_in(document, plan.url)
-        if any(itinerary.is_stranger(url, plan.depth + 1) for url in records):
+        records = itinerary.reach.records_in(document, plan.url)
+        if any(itinerary.reach.is_stranger(url, plan.depth + 1) for url in records):
             return True
         # A search engine's excerpts only repeat the pages that they link to.
         linked = (self._logbook.document_at(url) for url in records[:50] if matches)
@@ -172,7 +172,7 @@ class Scout:
 
     def _keep(self, plan: Plan, results: "Results") -> None:
         itinerary, progress = self._itinerary, self._progress
-        records = itinerary.records_in(results.document, plan.url, trusted=plan.approved)
+        records = itinerary.reach.records_in(results.document, plan.url, trusted=plan.approved)
         for url in records:
             itinerary.found(url, plan.depth + 1)
         progress.records += records
@@ -209,7 +209,7 @@ class Scout:
         self._progress.plans += map(asdict, plans)
 
     def _write_forms(self) -> None:
-        scope = self._itinerary.scope
+        scope = self._itinerary.reach.scope
         for seen in self.spotter.take():
             alike = self._forms.filter(verdict=seen.verdict)
             if scope.locate(seen.url) and alike.count() < MOST_FOUND:

@@ -9,7 +9,8 @@ from typing import Any
 
 from crawling.crawler.brief import Brief
 from crawling.crawler.frontier import Frontier, Visit
-from crawling.crawler.itinerary import Itinerary, Notes
+from crawling.crawler.itinerary import Itinerary
+from crawling.crawler.notes import Notes
 from crawling.crawler.reading import Habits, Miss, PageReader, Reading
 from crawling.crawler.session import Session
 from crawling.leads.planning import is_usable, plans_for
@@ -69,14 +70,14 @@ class _Hunt:
                 session.send(Visit(walk.plan.url, 1, kind="lead"), walk.step())
             return
         while visit := itinerary.next(session.fetcher.concurrency):
-            session.send(visit, self._reader.read(visit.url, itinerary.redirect_rule(visit)))
+            session.send(visit, self._reader.read(visit.url, itinerary.reach.redirect_rule(visit)))
 
     def take(
         self, asked: Visit, result: Reading | Results | Miss | None
     ) -> tuple[str, Document] | None:
         itinerary = self._itinerary
         if isinstance(result, Results):
-            for url in itinerary.records_in(result.document, asked.url):
+            for url in itinerary.reach.records_in(result.document, asked.url):
                 itinerary.found(url, 2)
             return result
         if isinstance(result, Reading):
@@ -91,7 +92,7 @@ class _Hunt:
         return None
 
     def _search(self) -> Walk | None:
-        scope = self._itinerary.scope
+        scope = self._itinerary.reach.scope
         for form in self._spotter.take():
             if not self._walks and is_usable(form, scope, whole_site=False):
                 plans = plans_for(form, [self._pattern], approved=False)

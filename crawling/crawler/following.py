@@ -1,0 +1,138 @@
+"""Which of a page's links and entries a crawl follows, for what reason and how urgently."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from crawling.crawler.brief import Brief
+from crawling.crawler.frontier import Frontier, Reason, Visit
+from crawling.crawler.notes import Notes
+from crawling.crawler.reach import Reach
+from crawling.crawler.traps import Traps, family_of, family_reached, floods_among
+from crawling.paths.finder import PathFinder
+from crawling.paths.tracker import PathTracker
+from search.documents import Document, Link
+
+
+class Follower:
+    def __init__(
+        self,
+        brief: Brief,
+        notes: Notes,
+        frontier: Frontier,
+        reach: Reach,
+        traps: Traps,
+        finder: PathFinder,
+        tracker: PathTracker,
+    ) -> None:
+        self._brief, self._notes, self._frontier = brief, notes, frontier
+        self._reach, self._traps, self._finder, self._tracker = reach, traps, finder, tracker
+        self.again: list[Visit] = []  # pages already read whose links are to be weighed anew
+
+    def expand(self, visit: Visit, document: Document, matches: Iterable[str] = ()) -> None:
+        if self._notes.from_feed and (visit.depth or not self._brief.topics):
+            return
+        links = list(self._links(visit, document))
+        known, met = self._brief.known, self._frontier.visits
+        new = {link.url for link in links if link.url not in known and link.url not in met}
+        if visit.url in known and known[visit.url].text_hash:
+            family = family_of(visit.url)
+        else:
+            family = self._traps.observe(visit.url, document, new, matches)
+        self._follow_entries(visit, document)
+        own = 0.0 if visit.score == self._brief.lead_scores.get(visit.url) else visit.score
+        scent = None
+        for link in links:
+            if step := self._step(visit, link, family, bool(new)):
+                onward, reason = step
+                scent = self._finder.scent(document, own) if scent is None else scent
+                score = scent + self._finder.score(link, document, onward.depth)
+                self._frontier.push(onward, reason, score)
+        for url, flood in floods_among(new).items():
+            if url in met and not met[url].trap:
+                met[url].trap = flood
+        if visit.places:
+            self._track(visit, links)
+
+    def listed(self, url: str, depth: int, stamp: str, *, changed: bool) -> None:
+        """Take in an address from a sitemap or a feed."""
+        page = self._brief.known.get(url)
+        if not (self._reach.within_depth(page.depth) if page else self._reach.may_meet(url, depth)):
+            return
+        visit = self._frontier.meet(url, page.depth if page else depth)
+        visit.stamp = stamp
+        if page is None or page.checked_at is None:
+            visit.backlog = self._brief.first or page is not None
+            reason = Reason.UNREAD if visit.backlog else Reason.NEW
+            self._frontier.push(visit, reason, self._finder.score_address(url, depth))
+        elif changed:
+            self._frontier.push(visit, Reason.NEW)
+
+    def _links(self, visit: Visit, document: Document) -> Iterator[Link]:
+        for link in document.links:
+            url = self._reach.admits(link.url)
+            if url is None and link.rel == "feed" and visit.depth == 0:
+                url = self._reach.scope.locate(link.url) or link.url
+            if url and url != visit.url:
+                yield link if url == link.url else link._replace(url=url)
+
+    def _step(
+        self, visit: Visit, link: Link, family: str, page_grew: bool
+    ) -> tuple[Visit, Reason] | None:
+        """Whether, and why, one link is to be followed."""
+        depth = visit.depth + (link.rel not in ("frame", "refresh") or self._brief.depth == 0)
+        page, onward = self._brief.known.get(link.url), self._frontier.visits.get(link.url)
+        if onward is None:
+            if not self._reach.may_meet(link.url, min(depth, page.depth) if page else depth):
+                return None
+            onward = self._frontier.meet(link.url, min(depth, page.depth) if page else depth)
+            onward.trap = family_reached(link.url, family) if family and page is None else ""
+            onward.backlog = page.checked_at is None if page else visit.backlog
+        else:
+            self._shorten(onward, depth)
+            queued = self._brief.full or page is None or page.checked_at is None
+            if onward.trap and not family:
+                onward.trap = ""
+            # Weighing every link to every waiting page pays only where the order decides the cost.
+            elif onward.state != "waiting" or (queued and not self._brief.quick):
+                return None
+        if page is None or page.checked_at is None:
+            return onward, Reason.UNREAD if onward.backlog else Reason.NEW
+        if link.rel == "feed" and visit.depth == 0:
+            onward.kind = "feed"
+        # New items push older ones, which we may not have seen either, onto the next page.
+        spills = link.rel == "next" and page_grew
+        if spills or onward.kind == "feed" or (page.gone and self._brief.is_overdue(page)):
+            return onward, Reason.NEW
+        if self._brief.full:
+            return onward, Reason.UNREAD
+        return (onward, Reason.SEARCH) if visit.reason == Reason.SEARCH else None
+
+    def _shorten(self, visit: Visit, depth: int) -> None:
+        if depth < visit.depth:
+            visit.depth = depth
+            # Links that were too deep from there may now be within the limit.
+            if self._brief.depth is not None and visit.state == "read":
+                self.again.append(visit)
+
+    def _track(self, visit: Visit, links: Sequence[Link]) -> None:
+        for topic in self._tracker.topics_at(visit.places):
+            deepest = self._frontier.visits.get(self._notes.deepest.get(topic, ""))
+            if self._tracker.routes[topic] and (deepest is None or visit.depth > deepest.depth):
+                self._notes.deepest[topic] = visit.url
+        for move in self._tracker.moves(visit.places, links):
+            onward = self._frontier.visits.get(move.link.url)
+            # A known page that merely looks like a step did not match when it was last read.
+            plausible = move.sure or move.link.url not in self._brief.known
+            if onward is None or move.step in onward.places or not plausible:
+                continue
+            onward.places += (move.step,)
+            if onward.state == "read":
+                self.again.append(onward)
+            reason = Reason.PATH if move.sure else Reason.LIKELY
+            self._frontier.push(onward, reason, -move.remaining)
+
+    def _follow_entries(self, visit: Visit, document: Document) -> None:
+        for entry in document.entries:
+            if url := self._reach.admits(entry.url):
+                page = self._brief.known.get(url)
+                changed = page is not None and page.stamp not in ("", entry.updated[:40])
+                self.listed(url, visit.depth + 1, entry.updated, changed=changed)
