@@ -47,6 +47,7 @@ COMMANDS = {
     "restore": Command("restore", "bring back a backup", needs_store=False),
     "host": Command("host", "put the frame on a site of your own"),
     "mcp": Command("mcp", "offer search and findings to an assistant, over standard input"),
+    "calibrate": Command("calibrate", "measure this machine and fit the worker model"),
     "web": Command("web", "run the web server alone", needs_store=False),
     "worker": Command("worker", "run a worker alone"),
     "scheduler": Command("scheduler", "run the scheduler alone"),

@@ -7,7 +7,7 @@ from aigents_site import environment
 
 MASK = "***"
 _URLS = ("DATABASE_URL", "REDIS_URL", "AIGENTS_EMAIL_URL", "AIGENTS_IMAP_URL")
-_KEYS = ("AIGENTS_SECRET_KEY", "AIGENTS_TELEGRAM_TOKEN")
+_KEYS = ("AIGENTS_SECRET_KEY", "AIGENTS_METRICS_TOKEN", "AIGENTS_TELEGRAM_TOKEN")
 _PASSWORD_IN_URL = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)")
 # API tokens, and the signatures in feed addresses, password links and the links in mail.
 _OUR_TOKEN = re.compile(r"[0-9a-f]{32,}")

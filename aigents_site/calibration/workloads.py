@@ -1,0 +1,51 @@
+"""The workloads of a calibration: first crawls of made-up sites."""
+
+import random
+from itertools import product
+from typing import NamedTuple
+
+TOPIC = "price $money"
+_WORDS = """
+    after along basket before bright carry copper corner garden gather harbour kettle ladder letter
+    market meadow morning narrow orchard paper quiet ribbon river season shelf silver station steady
+    summer table timber travel under valley village window winter wooden yellow
+""".split()
+
+
+class Workload(NamedTuple):
+    sites: int
+    pages: int  # of each site
+    page_bytes: int
+    latency: float  # seconds before each answer
+    delay: float = 0  # as AIGENTS_HOST_DELAY
+
+    @property
+    def documents(self) -> int:
+        return self.sites * self.pages
+
+    @property
+    def size(self) -> int:
+        return self.documents * self.page_bytes
+
+    def page(self, number: int) -> bytes:
+        """The first links to all the others, and each holds one price."""
+        chance = random.Random(number)
+        links = range(1, self.pages) if number == 0 else ()
+        parts = [
+            f"<!doctype html><html lang=en><meta charset=utf-8><title>Item {number}</title>",
+            f"<h1>Item {number}</h1><p>The price of item {number} is ${number + 10}.</p>",
+            *(f'<p><a href="/{each}.html">Item {each}</a></p>' for each in links),
+        ]
+        size = sum(map(len, parts))
+        while size < self.page_bytes:
+            sentences = (" ".join(chance.choices(_WORDS, k=12)).capitalize() for _ in range(3))
+            parts.append(f"<p>{'. '.join(sentences)}.</p>")
+            size += len(parts[-1])
+        return "".join(parts).encode()
+
+
+def for_calibration() -> list[Workload]:
+    """Like the web in being mostly waiting, but with the waits cut short to save time."""
+    shapes = [(1, 2_000, 0.12, 0.0), (4, 20_000, 0.04, 0.1), (16, 5_000, 0.1, 0.0)]
+    counts = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
+    return [Workload(sites, *shape) for sites, shape in product(counts, shapes)]

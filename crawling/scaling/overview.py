@@ -1,0 +1,69 @@
+"""The state of all nodes together, now and over time, for the operations page and the metrics."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from crawling.scaling import records
+from crawling.scaling.backlog import Backlog, backlogs, total
+from crawling.scaling.learning import current_model
+from crawling.scaling.models import Minute, Node
+from search.plotting import Series
+
+_POINTS = 120
+_MINUTE = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Overview:
+    nodes: list[Node]
+    backlogs: dict[str, Backlog]
+    backlog: Backlog
+    staffing: dict[str, int]
+    queues: dict[str, Counter[str]]
+
+
+def overview() -> Overview:
+    nodes, found = list(records.live_nodes().order_by("name")), backlogs()
+    backlog = total(list(found.values()))
+    # One that was busy and fell silent has been stopped, and no longer works on anything.
+    busy = set(records.busy_nodes().values_list("pk", flat=True))
+    nodes = [node for node in nodes if node.pk in busy or not node.target]
+    staffing = {name: sum(getattr(node, name) for node in nodes) for name in records.STAFFING}
+    # With no node at all there is still a target, for an orchestrator to start the first.
+    predicted = current_model().workers(backlog.documents, backlog.size)
+    staffing["predicted"] = max(staffing["predicted"], predicted)
+    staffing["target"] = max(staffing["target"], min(predicted, backlog.jobs))
+    queues: dict[str, Counter[str]] = defaultdict(Counter)
+    for node in nodes:
+        for queue, figures in node.queues.items():
+            queues[queue].update(figures)
+    return Overview(nodes, found, backlog, staffing, dict(queues))
+
+
+def charts(period: timedelta) -> dict[str, Series]:
+    """By title. A minute without a row was idle."""
+    step = max(period / _POINTS, _MINUTE)
+    end = timezone.now().replace(second=0, microsecond=0) + _MINUTE
+    steps: dict[datetime, list[Minute]] = {end - step * n: [] for n in range(period // step, 0, -1)}
+    minutes = list(Minute.objects.filter(at__gte=end - period, at__lt=end))
+    if not minutes:
+        return {}
+    for minute in minutes:
+        steps[end + (minute.at - end) // step * step].append(minute)
+
+    def peak(name: str) -> list[tuple[datetime, float]]:
+        return [(at, max((getattr(m, name) for m in ms), default=0)) for at, ms in steps.items()]
+
+    def rate(name: str) -> list[tuple[datetime, float]]:
+        length = step / _MINUTE
+        return [(at, sum(getattr(m, name) for m in ms) / length) for at, ms in steps.items()]
+
+    return {
+        "Workers": {name.capitalize(): peak(name) for name in records.STAFFING},
+        "Backlog": {"Documents": peak("backlog_documents"), "Jobs": peak("backlog_jobs")},
+        "Throughput, a minute": {"Documents fetched": rate("documents"), "Jobs": rate("jobs")},
+        "Failures, a minute": {"Crawls": rate("failed_crawls"), "Jobs": rate("failed_jobs")},
+    }
