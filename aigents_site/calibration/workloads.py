@@ -5,11 +5,12 @@ from itertools import product
 from typing import NamedTuple
 
 TOPIC = "price $money"
-_WORDS = """
+_VOCABULARY = """
     after along basket before bright carry copper corner garden gather harbour kettle ladder letter
     market meadow morning narrow orchard paper quiet ribbon river season shelf silver station steady
     summer table timber travel under valley village window winter wooden yellow
-""".split()
+"""
+_WORDS = _VOCABULARY.split()
 
 
 class Workload(NamedTuple):

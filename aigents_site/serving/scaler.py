@@ -25,7 +25,8 @@ _TICK = 1.0
 @cache
 def load_crawler() -> None:
     """Once in the worker, where it would otherwise cost each process more than a small crawl."""
-    import_module("crawling.runner")
+    for module in ("crawling.runner", "crawling.translators.html.page", "Stemmer"):
+        import_module(module)
     gc.freeze()
 
 
