@@ -25,7 +25,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from django.conf import settings
-    from django.db import connections
 
     from aigents_site.calibration import measuring, workloads
     from crawling.scaling.learning import consider, report
@@ -34,7 +33,6 @@ def run(args: argparse.Namespace) -> int:
     plot: Path = args.plot or settings.DATA_DIR / "calibration.svg"
     if plot.is_dir() or not os.access(plot if plot.exists() else plot.parent, os.W_OK):
         raise BadInputError(f"The plot cannot be written to {plot}.")
-    connections.close_all()
     planned, measured = workloads.for_calibration(), []
     warn(f"Timing {len(planned)} workloads takes a few minutes. Keep the machine quiet meanwhile.")
     for measurement in measuring.measure(planned):

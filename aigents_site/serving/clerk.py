@@ -19,6 +19,7 @@ from django.db import Error, connections
 
 from aigents_site.celery import app
 from aigents_site.serving.meter import Meter
+from crawling.scaling.models import Node
 from crawling.scaling.policy import Bounds
 from crawling.scaling.steering import Plan, Pulse, Steering
 from crawling.scaling.work import Work
@@ -34,6 +35,12 @@ class Report(NamedTuple):
 
 def node_name(worker_pid: int) -> str:
     return f"{socket.gethostname()}:{worker_pid}"
+
+
+def sign_off() -> None:
+    """For a worker that has stopped, which would otherwise be listed until it is missed."""
+    with suppress(Error):
+        Node.objects.filter(name=node_name(os.getpid())).delete()
 
 
 class Clerk:
@@ -62,9 +69,8 @@ def _live(line: Connection, bounds: Bounds, meter: Meter) -> NoReturn:
     except (EOFError, BrokenPipeError):
         pass
     except Exception as error:
-        # Jobs tell of a database or a broker that is down; this would repeat it every second.
-        if not isinstance(error, (Error, *app.connection_for_read().connection_errors)):
-            logger.exception("The scaler could not plan. The pool keeps its size for now.")
+        outage = isinstance(error, (Error, *app.connection_for_read().connection_errors))
+        logger.warning("The slots stay as they are for now: %s", error, exc_info=not outage)
     finally:
         os._exit(0)
 

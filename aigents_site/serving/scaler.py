@@ -11,6 +11,7 @@ from typing import Any
 from celery.concurrency.asynpool import AsynPool
 from celery.concurrency.prefork import TaskPool
 from celery.worker.autoscale import Autoscaler
+from django.apps import apps
 
 from aigents_site.serving import slots
 from aigents_site.serving.clerk import Clerk, Report
@@ -18,6 +19,7 @@ from aigents_site.serving.meter import Meter
 from crawling.scaling import policy, records
 from crawling.scaling.steering import Plan
 from crawling.scaling.work import Work, add_work
+from search.text.lazy import compile_all
 
 _TICK = 1.0
 
@@ -27,6 +29,9 @@ def load_crawler() -> None:
     """Once in the worker, where it would otherwise cost each process more than a small crawl."""
     for module in ("crawling.runner", "crawling.translators.html.page", "Stemmer"):
         import_module(module)
+    compile_all()
+    for model in apps.get_models():
+        model._meta.get_fields()
     gc.freeze()
 
 
@@ -83,8 +88,8 @@ class Scaler(Autoscaler):  # type: ignore[misc]
     def _consult(self) -> None:
         now, hub = time.monotonic(), self.worker.hub
         if self._clerk is None:
-            silent = now - self._hired_at
-            needed = self._bounds.outgrown_by(slots.in_use()) or silent >= records.IDLE_REPORT
+            pause = records.QUIET_REPORT if self._done else records.IDLE_REPORT
+            needed = self._bounds.outgrown_by(slots.in_use()) or now - self._hired_at >= pause
             if not (needed and now >= self._report_at):
                 return
             self._clerk, self._hired_at = Clerk(self._bounds, self._meter), now

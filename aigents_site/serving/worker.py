@@ -15,6 +15,7 @@ from django.db import close_old_connections, connections
 from django.utils.module_loading import autodiscover_modules
 
 from aigents_site.celery import app
+from aigents_site.serving.clerk import sign_off
 from aigents_site.serving.meter import Meter
 from aigents_site.serving.scaler import Pool, Scaler, load_crawler
 from aigents_site.serving.slots import SLOTS
@@ -58,6 +59,7 @@ def run_worker(
     # Celery collects garbage before each fork. This makes that quick, and keeps pages shared.
     gc.freeze()
     worker.start()
+    sign_off()
     return int(worker.exitcode or 0)
 
 

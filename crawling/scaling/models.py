@@ -58,6 +58,7 @@ class Node(Staffing):
 
     name = models.CharField(max_length=300, primary_key=True)
     seen_at = models.DateTimeField(default=timezone.now)
+    resting = models.BooleanField(default=False, help_text="No queue needs more than its least.")
     queues = models.JSONField(default=dict, help_text="For each: its slots, running and waiting.")
 
     def __str__(self) -> str:

@@ -28,9 +28,6 @@ class Overview:
 def overview() -> Overview:
     nodes, found = list(records.live_nodes().order_by("name")), backlogs()
     backlog = total(list(found.values()))
-    # One that was busy and fell silent has been stopped, and no longer works on anything.
-    busy = set(records.busy_nodes().values_list("pk", flat=True))
-    nodes = [node for node in nodes if node.pk in busy or not node.target]
     staffing = {name: sum(getattr(node, name) for node in nodes) for name in records.STAFFING}
     # With no node at all there is still a target, for an orchestrator to start the first.
     predicted = current_model().workers(backlog.documents, backlog.size)

@@ -13,8 +13,8 @@ from django.utils import timezone
 from crawling.scaling.models import Minute, Node, Tally
 from crawling.scaling.work import Work
 
-# A node reports every few seconds while it is busy, and every minute otherwise.
-BUSY_REPORT, IDLE_REPORT = 5.0, 60.0
+# Seconds between the reports of a node that is busy, that runs a job now and then, and none.
+BUSY_REPORT, QUIET_REPORT, IDLE_REPORT = 5.0, 60.0, 300.0
 HISTORY = timedelta(days=7)
 STAFFING = ("predicted", "target", "granted", "running")
 OUTPUT = ("jobs", "failed_jobs", "failed_crawls", "documents", "size")
@@ -33,11 +33,11 @@ class Peaks(NamedTuple):
 
 
 def live_nodes() -> QuerySet[Node]:
-    return _seen_within(2.5 * IDLE_REPORT)
+    return busy_nodes() | _seen_within(2 * IDLE_REPORT).filter(resting=True)
 
 
 def busy_nodes() -> QuerySet[Node]:
-    return _seen_within(3 * BUSY_REPORT).filter(target__gt=0)
+    return _seen_within(3 * BUSY_REPORT).filter(resting=False)
 
 
 @transaction.atomic

@@ -75,7 +75,7 @@ class Steering:
             again, weight = _GROWING if now - self._target.raised_at < _GROWING_FOR else _STEADY
             room = self._gauge.read(pulse.processes, pulse.querying, running, weight)
             granted = policy.grant(self._target.workers, room)
-        resting = now - self._busy_at >= policy.FALL_COOL_DOWN
+        resting = self._node.resting = now - self._busy_at >= policy.FALL_COOL_DOWN
         if resting and not bounds.fixed:
             self._target, granted = Target(running), Grant(running)
         slots = bounds.least if resting else policy.share(granted.workers, needs, bounds)

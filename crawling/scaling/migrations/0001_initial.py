@@ -87,6 +87,12 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=300, primary_key=True, serialize=False)),
                 ("seen_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
+                    "resting",
+                    models.BooleanField(
+                        default=False, help_text="No queue needs more than its least."
+                    ),
+                ),
+                (
                     "queues",
                     models.JSONField(
                         default=dict, help_text="For each: its slots, running and waiting."

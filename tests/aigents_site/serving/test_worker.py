@@ -1,14 +1,23 @@
 import os
 import signal
+import sqlite3
 import sys
 import threading
+from contextlib import closing
 
 import psutil
 import pytest
 
+from tests.support.documents import pdf
 from tests.support.serving import eventually, is_alive
+from tests.support.website import Reply, html
 
 pytestmark = pytest.mark.once
+
+
+def rows(aigents, sql):
+    with closing(sqlite3.connect(aigents.folder / "aigents.sqlite3", timeout=60)) as database:
+        return database.execute(sql).fetchall()
 
 
 class Errands:
@@ -31,6 +40,9 @@ class Errands:
 
     def wait_for(self, path, count):
         eventually(lambda: len(self.pids(path)) >= count)
+
+    def rows(self, sql):
+        return rows(self.aigents, sql)
 
     def messages(self):
         return list((self.aigents.folder / "queue").iterdir())
@@ -95,6 +107,62 @@ def test_pool_outlives_failing_jobs_and_killed_processes(errands):
         busy_or_idle.kill()
     errands.send(*[("deliver", "/quick")] * 5)
     errands.wait_for("/quick", 6)
+
+
+def test_pool_grows_for_jobs_that_wait_and_shrinks_around_one_that_runs(errands):
+    last = threading.Event()
+    errands.website["/last"] = lambda hit, handler: last.wait() and "done"
+    worker = errands.worker(COOL_DOWN="0.2", CRAWLERS="20")
+    try:
+        # The model gives 12 workers for 20 documents.
+        errands.send(("crawl", "/last"), *[("crawl", "/slow")] * 19)
+        errands.wait_for("/slow", 19)
+        peaks = "SELECT max(predicted), max(target), max(running) FROM scaling_minute"
+        eventually(lambda: errands.rows(peaks) == [(12, 20, 20)])
+        errands.gate.set()
+        # Beside it is the clerk.
+        eventually(lambda: len(worker.process.children()) == 2)
+        assert errands.pids("/last")[0] in [each.pid for each in worker.process.children()]
+    finally:
+        last.set()
+    tally = "SELECT jobs, failed_jobs FROM scaling_tally"
+    eventually(lambda: errands.rows(tally) == [(20, 0)])
+    eventually(lambda: not worker.process.children())
+    assert (worker.stop(), len(errands.website.hits), worker.output) == (0, 20, "")
+    assert errands.rows("SELECT * FROM scaling_node") == []
+
+
+def test_machine_without_memory_refuses_more_workers_but_starves_no_queue(errands):
+    errands.worker(PROCESS_BYTES="1e18", CRAWLERS="8")
+    errands.send(*[("crawl", "/slow")] * 4, ("deliver", "/missing"))
+    refusal = 'SELECT "limit" FROM scaling_minute WHERE refused'
+    assert eventually(lambda: errands.rows(refusal))[0] == ("memory",)
+    eventually(lambda: errands.rows("SELECT * FROM scaling_tally WHERE failed_jobs = 1"))
+    # The process that the delivery left idle may be put to use, and no other is forked.
+    assert 1 <= len(errands.pids("/slow")) <= 2
+    errands.gate.set()
+    errands.wait_for("/slow", 4)
+
+
+def test_heavy_document_waits_for_a_worker_of_the_translate_queue(aigents, start, website):
+    website["/"] = html('<p>Our leaflet: <a href="/prices.pdf">prices</a></p>')
+    website["/prices.pdf"] = Reply(pdf(["The price is $39."]), content_type="application/pdf")
+    script = f"""
+from aigents_site.accounts.users import owner
+from crawling.sites import add_site
+from search.topics import watch_for
+watch_for(owner(), add_site(owner(), "{website.url()}"), "price $money")
+"""
+    assert aigents("shell", "--no-imports", "-c", script).returncode == 0
+    start("scheduler")
+    start("worker", "--queues=crawl", "--crawlers=1", "--fixed")
+    eventually(lambda: rows(aigents, "SELECT * FROM crawling_schedule WHERE checked_at"))
+    assert rows(aigents, "SELECT url FROM leads_parcel") == [(website.url("/prices.pdf"),)]
+    assert rows(aigents, "SELECT * FROM search_finding") == []
+    start("worker", "--queues=translate")
+    assert "$39" in str(eventually(lambda: rows(aigents, "SELECT * FROM search_finding")))
+    fetched = "SELECT documents FROM scaling_tally WHERE queue = 'crawl'"
+    assert eventually(lambda: rows(aigents, fetched)) == [(len(website.hits),)]
 
 
 def test_pool_is_empty_again_once_the_work_is_done(errands):

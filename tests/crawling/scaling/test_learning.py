@@ -30,7 +30,7 @@ def test_better_fit_is_adopted_and_a_worse_one_is_not():
     assert learning.consider(measured(lambda size: 1 + math.log(size))).adopted
     good, chance = learning.current_model(), random.Random(2)
     assert good.workers(1000, 900_000) == 8
-    worse = learning.consider(measured(lambda size: 1 + math.log(size) + chance.choice([0, 0.6])))
+    worse = learning.consider(measured(lambda size: 1 + math.log(size) + chance.choice([-1, 1])))
     assert worse.statistics["cross_validated_error"] > worse.statistics["previous_error"]
     assert not worse.adopted
     assert learning.current_model() == good

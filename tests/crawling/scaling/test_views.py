@@ -80,10 +80,11 @@ def test_metrics_add_up_the_nodes_that_still_report(client, settings):
     add_node("a:1")
     add_node("b:1", limit="memory", granted=1)
     add_node("stopped:1", seen_at=timezone.now() - timedelta(seconds=40))
+    Node.objects.create(name="idle:1", resting=True, seen_at=timezone.now() - timedelta(minutes=4))
     Tally.objects.create(queue="crawl", jobs=7, failed_jobs=1)
     found = scrape(client)
     expected = {
-        ("aigents_nodes",): 2,
+        ("aigents_nodes",): 3,
         ("aigents_workers_target",): 20,
         ("aigents_workers_granted",): 5,
         ("aigents_workers_refused", "cpu"): 6,
