@@ -52,6 +52,11 @@ class _CarefulPool(AsynPool):  # type: ignore[misc]
 class Pool(TaskPool):  # type: ignore[misc]
     Pool = _CarefulPool
 
+    def expect_exits(self) -> None:
+        """Celery would log an error for each process that it stops."""
+        for process in self._pool._pool if self._pool else ():
+            process._controlled_termination = True
+
 
 class Scaler(Autoscaler):  # type: ignore[misc]
     """Forks as soon as a job finds no free process; shrinks to the peak of the last cool-down."""

@@ -80,6 +80,8 @@ def _stop_on_signals(worker: Any) -> None:
         if os.getpid() != main_process:  # The clerk, or just forked and without its own handlers.
             os._exit(0)
         state.should_terminate = 0
+        if isinstance(worker.pool, Pool):
+            worker.pool.expect_exits()
         worker.consumer.cancel_active_requests()
 
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -3,13 +3,13 @@
 from statistics import fmean
 from typing import NamedTuple
 
-from django.db.models import Count, Exists, OuterRef, Q, Subquery, Sum
+from django.db.models import Count, OuterRef, Q, Subquery, Sum
 from django.db.models.functions import Length
 from django.utils import timezone
 
+from crawling import dispatching
 from crawling.leads.models import Parcel
-from crawling.leases import unleased
-from crawling.models import Crawl, Schedule, Site
+from crawling.models import Crawl, Schedule
 from crawling.scaling.models import Tally
 
 MOST_COUNTED = 100_000
@@ -37,9 +37,7 @@ def total(parts: list[Backlog]) -> Backlog:
 def _crawls() -> Backlog:
     """A crawl counts as the pages it knows to be left, or else as many as its last one fetched."""
     now = timezone.now()
-    sites = Site.objects.filter(source=OuterRef("source"))
-    watched = Exists(sites.filter(paused=False, user__is_active=True))
-    due = Schedule.objects.filter(watched | Q(Exists(sites), requested=True), due_at__lte=now)
+    due = Schedule.objects.filter(due_at__lte=now)
     last = Crawl.objects.filter(source=OuterRef("source")).exclude(finished_at=None).order_by("-pk")
     expected = due.annotate(before=Subquery(last.values("requests")[:1]))
     rows = list(expected.values_list("crawl__waiting", "before", "leased_until")[:_SAMPLE])
@@ -48,7 +46,7 @@ def _crawls() -> Backlog:
     jobs, waiting = len(rows), sum(not until or until < now for _, _, until in rows)
     if jobs == _SAMPLE:
         jobs = due[:MOST_COUNTED].count()
-        waiting = due.filter(unleased(now))[:MOST_COUNTED].count()
+        waiting = dispatching.due(now)[:MOST_COUNTED].count()
     pages = (left or (_FIRST_CRAWL_PAGES if before is None else before) for left, before, _ in rows)
     documents = round(jobs * fmean(max(each, 1) for each in pages))
     return Backlog(jobs, waiting, documents, round(documents * _page_size()))

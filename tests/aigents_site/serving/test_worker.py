@@ -82,6 +82,7 @@ def test_job_of_a_worker_that_is_stopped_runs_again(errands, number):
     worker.process.wait(60)
     eventually(lambda: not is_alive(pool_process))
     assert "Traceback" not in worker.output
+    assert "exited with" not in worker.output
     errands.gate.set()
     errands.worker()
     errands.wait_for("/slow", 2)

@@ -42,14 +42,12 @@ def roomy(monkeypatch):
 @pytest.mark.parametrize("sample", [200, 3])
 def test_backlog_is_what_the_due_sites_are_expected_to_fetch(user, monkeypatch, sample):
     monkeypatch.setattr(backlog, "_SAMPLE", sample)
-    new, known, begun, later, paused = add_sites(user, 5)
+    new, known, begun, later = add_sites(user, 4)
     now, hour = timezone.now(), timedelta(hours=1)
     Crawl.objects.create(source=known.source, requests=7, finished_at=now)
     crawl = Crawl.objects.create(source=begun.source, requests=50, waiting=300)
     Schedule.objects.filter(source=begun.source).update(crawl=crawl, leased_until=now + hour)
     Schedule.objects.filter(source=later.source).update(due_at=now + hour)
-    paused.paused = True
-    paused.save()
     Tally.objects.create(queue="crawl", documents=10, size=1000)
     for name in "ab":
         Parcel.objects.create(source=new.source, url=name, details={}, body=b"12345")
