@@ -8,7 +8,9 @@ import zlib
 from datetime import UTC, datetime
 from functools import cache
 from io import BytesIO
+from ipaddress import ip_address
 from typing import NamedTuple
+from urllib.parse import urlsplit
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import brotli
@@ -84,17 +86,21 @@ def png(side):
 
 
 def secure_with_own_certificate(site):
+    """Gives the certificate."""
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name.from_rfc4514_string("CN=test")
     start, end = datetime(2020, 1, 1, tzinfo=UTC), datetime(2099, 1, 1, tzinfo=UTC)
     certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, start, end)
+    address = x509.IPAddress(ip_address(urlsplit(site.origin).hostname))
+    certificate = certificate.add_extension(x509.SubjectAlternativeName([address]), False)
     pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     with tempfile.NamedTemporaryFile(buffering=0) as file:
-        file.write(certificate.sign(key, hashes.SHA256()).public_bytes(pem))
+        file.write(signed := certificate.sign(key, hashes.SHA256()).public_bytes(pem))
         file.write(key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain))
         context.load_cert_chain(file.name)
     site.secure(context)
+    return signed
 
 
 def pages(forbidden_url):

@@ -3,6 +3,7 @@ import socket
 
 import pytest
 
+from tests.support.hostile import secure_with_own_certificate
 from tests.support.installation import Installation
 from tests.support.website import Reply, html
 
@@ -32,6 +33,17 @@ def test_locale_changes_nothing(aigents, website):
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     [finding] = aigents.json("watch", website.url(), "--topic", "招聘", **ascii_only)
     assert (finding["topic"], finding["text"]) == ("招聘", "本公司招聘工程师。")
+
+
+@pytest.mark.once
+def test_https_site_is_read_once_its_certificate_is_trusted(aigents, website, tmp_path):
+    trusted = tmp_path / "trusted.pem"
+    trusted.write_bytes(secure_with_own_certificate(website))
+    website["/"] = html("We sell a kettle.")
+    refused = aigents("watch", website.url(), "--topic", "kettle")
+    assert "its certificate is not valid" in refused.stderr
+    [finding] = aigents.json("crawl", SSL_CERT_FILE=str(trusted))
+    assert finding["url"].startswith("https://")
 
 
 @pytest.fixture
