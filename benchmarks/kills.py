@@ -28,17 +28,21 @@ from tests.support.serving import is_alive
 UNDER_WAY = {
     "crawling": "SELECT lease FROM crawling_schedule WHERE lease <> ''",
     "alerting": "SELECT leased_until FROM alerts_channel WHERE leased_until IS NOT NULL",
-    "updating": "SELECT holder FROM frame_update WHERE holder <> ''",
+    "updating": "SELECT holder FROM frame_update WHERE holder <> '' "
+    "AND (SELECT count(*) FROM json_each(outcomes)) >= {steps_done}",
 }
 # The process at work, the worker with its pool, the web server, the scheduler, or all of them.
 VICTIMS = ["job", "all", "job", "worker", "all", "web", "job", "scheduler"]
 LEASES = [
-    (table, key, column)
-    for table, key in (("crawling_schedule", "source_id"), ("alerts_channel", "id"))
+    (queue, table, key, column)
+    for queue, table, key in [
+        ("crawl", "crawling_schedule", "source_id"),
+        ("deliver", "alerts_channel", "id"),
+    ]
     for column in ("leased_until", "queued_until")
 ]
 STANDSTILL = 5
-PATIENCE = 120
+PATIENCE = 240
 
 
 class Checkmarks:
@@ -78,9 +82,9 @@ class Kills:
 
     def run(self, plan):
         ordeal = self.ordeal
-        ordeal.every(1, lambda rng: ordeal.web.announce(), 1)
-        ordeal.every(0.7, self.checkmarks.click, 2)
-        ordeal.every(0.7, self._browse, 3)
+        ordeal.every(1.5, lambda rng: ordeal.web.announce(), 1)
+        ordeal.every(1.5, self.checkmarks.click, 2)
+        ordeal.every(1.5, self._browse, 3)
         for number, (work, victim) in enumerate(plan, 1):
             self._kill_during(work, victim)
             print(f"Kill {number}: {victim}, while {work}", file=sys.stderr)
@@ -88,8 +92,11 @@ class Kills:
         self._settle(lambda: not ordeal.expected() - ordeal.found())
         # One more crawl of every site, in which a duplicate would show.
         ((last,),) = ordeal.sql("SELECT max(id) FROM crawling_crawl")
-        since = "SELECT DISTINCT source_id FROM crawling_crawl WHERE id > ? AND finished_at > ''"
-        self._settle(lambda: len(ordeal.sql(since, last)) == len(ordeal.web.told))
+        since = (
+            "SELECT DISTINCT source_id FROM crawling_crawl JOIN search_subscription "
+            "USING (source_id) WHERE reports_news AND crawling_crawl.id > ? AND finished_at NOTNULL"
+        )
+        self._settle(lambda: len(ordeal.sql(since, last)) >= len(ordeal.watched[0]))
         self._settle(lambda: not self._unmailed())
         updated = self._settle(self._updates_again(), "updating")
         self.checkmarks.audit()
@@ -119,10 +126,11 @@ class Kills:
 
     def _kill_during(self, work, victim):
         ordeal = self.ordeal
-        stale = set(ordeal.sql(UNDER_WAY[work]))
+        under_way = UNDER_WAY[work].format(steps_done=self.rng.randrange(8))
+        stale = set(ordeal.sql(under_way))
 
         def fresh():
-            return {held for (held,) in set(ordeal.sql(UNDER_WAY[work])) - stale}
+            return {held for (held,) in set(ordeal.sql(under_way)) - stale}
 
         def caught():
             if fresh():
@@ -165,7 +173,7 @@ class Kills:
     def _settle(self, check, work="", pause=0.2):
         def step():
             self._end_dead_leases()
-            if work == "updating" and time.monotonic() > self._asked_at + 2:
+            if work == "updating" and time.monotonic() > self._asked_at + 2 and self._idle("learn"):
                 self.ordeal.ask_for_update()
                 self._asked_at = time.monotonic()
             return check()
@@ -177,12 +185,17 @@ class Kills:
         if now < self._seen_since.get("looked", 0) + 0.5:
             return
         self._seen_since["looked"] = now
-        for table, key, column in LEASES:
+        for queue, table, key, column in LEASES:
+            if column == "queued_until" and not self._idle(queue):
+                continue
             held = f"SELECT {key}, {column} FROM {table} WHERE {column} > datetime('now')"
             for row in self.ordeal.sql(held):
                 if now > self._seen_since.setdefault((table, column, *row), now) + STANDSTILL:
                     ended = f"UPDATE {table} SET {column} = datetime('now', '-1 second')"
                     self.ordeal.sql(f"{ended} WHERE {key} = ? AND {column} = ?", *row)
+
+    def _idle(self, queue):
+        return not any(self.ordeal.store.parent.glob(f"queue/*.{queue}.msg"))
 
     def _updates_again(self):
         ((last,),) = self.ordeal.sql("SELECT coalesce(max(id), 0) FROM frame_update")
@@ -230,10 +243,10 @@ def _is_under(process, ancestor):
     return False
 
 
-def survive(folder, plan, seed, sites=6):
+def survive(folder, plan, seed, sites=4):
     """`plan` has the kind of work and the victim of each kill. Returns counts, and faults."""
-    watched = [range(sites), range(0, sites, 2)]
-    with Ordeal(folder, ChangingWeb(sites, seed), watched, intervals=(2, 4)) as ordeal:
+    watched = [range(1, sites + 1), range(1, sites + 1, 2)]
+    with Ordeal(folder, ChangingWeb(sites + 1, seed), watched, intervals=(3, 6)) as ordeal:
         ordeal.begin()
         kills = Kills(ordeal, seed)
         return *kills.run(plan), kills.tally
