@@ -3,7 +3,7 @@ BIN := .venv/bin
 PARSERS ?= tests/search/patterns tests/search/text tests/search/index tests/crawling/regions \
 	tests/personalization/feed/chat tests/personalization/feed/imports tests/personalization/frame
 
-.PHONY: run test bench fuzz test-large kills soak lint test-install
+.PHONY: run test bench fuzz test-large kills soak release-store lint test-install
 
 run: .venv/.product
 	$(BIN)/aigents serve $(ARGS)
@@ -22,6 +22,9 @@ bench: .venv/.product
 
 kills soak: .venv/.tools
 	$(BIN)/python -m benchmarks.$@ $(ARGS)
+
+release-store: .venv/.tools
+	$(BIN)/python -m tests.releases.make
 
 test-install: .venv/.tools
 	$(BIN)/pytest -m install tests/test_installing.py $(ARGS)
