@@ -56,6 +56,7 @@ COMMANDS = {
     "rekey": Command("rekey", "change the secret key that all machines share", needs_store=False),
 }
 _LASTING = ("serve", "web", "worker", "scheduler", "mcp")
+_READING = ("backup", "export", "search", "sites")
 
 
 class Parser(argparse.ArgumentParser):
@@ -119,12 +120,11 @@ def _dispatch(argv: list[str]) -> int:
     args = parser.parse_args(rest)
     if not command.needs_store:
         return module.run(args) or 0
-    from aigents_site.keeping.durability import flush_changes
-    from aigents_site.store import open_store
+    from aigents_site.store import close_store, open_store
 
-    open_store()
+    open_store(to_read=name in _READING)
     status = module.run(args) or 0
-    flush_changes()
+    close_store()
     return status
 
 

@@ -3,9 +3,11 @@
 import os
 
 import django
+from django.db import connection
 
 from aigents_site import datadir, environment
 from aigents_site.keeping import locks, schema
+from aigents_site.keeping.durability import flush_changes
 
 
 def start_django() -> None:
@@ -19,8 +21,11 @@ def start_django() -> None:
     django.setup()
 
 
-def open_store(*, any_key: bool = False) -> None:
+def open_store(*, any_key: bool = False, to_read: bool = False) -> None:
+    """`to_read` is for a short command that must also work on a full disk."""
     start_django()
+    if to_read and connection.vendor == "sqlite":
+        connection.may_exclude_others = True  # type: ignore[attr-defined]
     if schema.applied() != schema.shipped():
         from aigents_site.keeping.upgrading import upgrade
 
@@ -29,3 +34,9 @@ def open_store(*, any_key: bool = False) -> None:
         from aigents_site.accounts.keys import agree_on_key
 
         agree_on_key()
+
+
+def close_store() -> None:
+    """The last to close it moves SQLite's log into the file, which then holds everything."""
+    flush_changes()
+    connection.close()

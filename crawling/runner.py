@@ -26,7 +26,7 @@ from crawling.quotas import charge
 from crawling.signals import crawl_finished
 from crawling.timing import next_interval, retry_delay
 from search.errors import WorkFailedError
-from search.faults import is_outage
+from search.faults import fault_of, is_outage
 from search.news.catching_up import catch_up
 from search.pages import PageStore
 
@@ -47,7 +47,8 @@ def run_slice(source_id: int, seconds: float) -> bool:
     except Error as error:
         if not is_outage(error):
             raise
-        logger.warning("The crawl of source %s waits for the database: %s", source_id, error)
+        cause = fault.message if (fault := fault_of(error)) else error
+        logger.warning("The crawl of source %s waits for the database: %s", source_id, cause)
         # On PostgreSQL the end of the session tells the scheduler that the lease is free.
         connection.close()
         return False

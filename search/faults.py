@@ -1,6 +1,8 @@
 """Failures of the storage under us, told apart from faults of our own and put into words."""
 
 import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 
@@ -74,3 +76,19 @@ def is_outage(error: BaseException) -> bool:
         return isinstance(error, InterfaceError)
     # PostgreSQL's classes: connection, rolled back (a deadlock), resources, shut down.
     return (getattr(cause, "sqlstate", None) or "08").startswith(("08", "40", "53", "57"))
+
+
+def cause_of(error: Exception) -> str:
+    """For a user, who is not shown the words of an error that we did not foresee."""
+    fault = fault_of(error)
+    return fault.message if fault else f"{type(error).__name__}. See the server's log."
+
+
+@contextmanager
+def unless_storage_fails() -> Iterator[None]:
+    """Around a note that a read takes in passing, so that a full disk can still be read."""
+    try:
+        yield
+    except Exception as error:
+        if fault_of(error) is None:
+            raise

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from aigents_site.accounts.models import ApiToken, User
 from search.errors import BadInputError
+from search.faults import unless_storage_fails
 
 MAX_NAME_LENGTH = 100
 # Noting every use would turn each read into a write.
@@ -30,7 +31,8 @@ def use_token(key: str) -> ApiToken | None:
     token = tokens.filter(user__is_active=True).select_related("user").first()
     now = timezone.now()
     if token and (token.last_used_at is None or now - token.last_used_at > LAST_USE_PRECISION):
-        tokens.update(last_used_at=now)
+        with unless_storage_fails():
+            tokens.update(last_used_at=now)
     return token
 
 

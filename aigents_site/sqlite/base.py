@@ -19,6 +19,10 @@ _LONGEST_LIST = 2000
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    # Sharing a store takes a file of 32 kB, for which a full disk has no room. A command that only
+    # reads, and soon ends, may then have the store to itself.
+    may_exclude_others = False
+
     def get_connection_params(self) -> dict[str, Any]:
         parameters = {"timeout": BUSY_SECONDS, **super().get_connection_params()}
         # A transaction that reads first is refused at once, with no wait, when it comes to write.
@@ -31,8 +35,17 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 f"This Python has SQLite {sqlite3.sqlite_version}, and Aigents needs "
                 f"{OLDEST[0]}.{OLDEST[1]} or later. Use a newer Python, or set DATABASE_URL."
             )
+        try:
+            return self._connect(conn_params, "NORMAL")
+        except sqlite3.OperationalError as error:
+            if self.may_exclude_others and error.sqlite_errorname.startswith("SQLITE_IOERR_SHM"):
+                return self._connect(conn_params, "EXCLUSIVE")
+            raise
+
+    def _connect(self, conn_params: dict[str, Any], locking: str) -> sqlite3.Connection:
         connection: sqlite3.Connection = super().get_new_connection(conn_params)
         try:
+            connection.execute(f"PRAGMA locking_mode = {locking}")
             # Once for a file: setting it up is a write, and a reader must not wait for writers.
             if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
                 _set_up(connection, Path(conn_params["database"]))

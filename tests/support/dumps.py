@@ -1,6 +1,7 @@
 """All that a store holds, in a form that is equal across databases."""
 
 import json
+from operator import itemgetter
 
 from django.db import connection
 
@@ -18,9 +19,10 @@ def dump(*words):
     for table in tables():
         fields = table._meta.local_concrete_fields
         names = [field.attname for field in fields if field.name not in FLEETING]
+        key = table._meta.pk.attname  # Databases differ in how they order text.
         found[table._meta.db_table] = [
             {name: bytes(v) if isinstance(v, memoryview) else v for name, v in row.items()}
-            for row in table._base_manager.order_by("pk").values(*names)
+            for row in sorted(table._base_manager.values(*names), key=itemgetter(key))
         ]
     for word in words:
         for postings in (PAGES, FINDINGS):

@@ -16,6 +16,7 @@ from personalization.feed.alerts.models import Alert, Channel
 from personalization.feed.alerts.rules import Rulebook
 from personalization.feed.alerts.timing import retry_delay
 from search.errors import AigentsError
+from search.faults import cause_of
 from search.models import Finding
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def deliver(channel_id: int) -> str:
     except Exception as error:
         # Left due, it would be tried again every few seconds.
         logger.exception("Delivery to channel %s broke down.", channel_id)
-        why = f"Delivery broke down: {type(error).__name__}. See the server's log."
+        why = f"Delivery broke down: {cause_of(error)}"
         _back_off(row, why)
         return why
     finally:

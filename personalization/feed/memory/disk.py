@@ -22,7 +22,10 @@ class Sqlite:
 
     def on_disk(self) -> int:
         """The file and its write-ahead log."""
-        return sum(map(_size_of, (self._file, Path(f"{self._file}-wal"))))
+        return _size_of(self._file) + self.log_size()
+
+    def log_size(self) -> int:
+        return _size_of(Path(f"{self._file}-wal"))
 
     def in_use(self) -> int:
         """What it would take once `release` has met no reader in its way."""

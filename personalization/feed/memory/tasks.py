@@ -7,15 +7,23 @@ from django.db import transaction
 from django.utils import timezone
 
 from personalization.feed.memory.budget import BusyError, current_budget, is_due, keep_budget
+from personalization.feed.memory.disk import Sqlite, disk
 from personalization.feed.memory.models import Budget
 from search.jobs import job
 
 PATIENCE = timedelta(minutes=10)
+LONGEST_LOG = 64 * 2**20
 
 
 def enqueue_if_due() -> None:
     if is_due() and not current_budget().busy:
         request_room()
+
+
+def trim_log() -> None:
+    """SQLite starts its log afresh only when no reader is in it, which may never be by chance."""
+    if isinstance(store := disk(), Sqlite) and store.log_size() > LONGEST_LOG:
+        store.checkpoint()
 
 
 @transaction.atomic

@@ -15,6 +15,7 @@ from search.errors import BadInputError, WorkFailedError
 from search.models import Finding
 from tests.support.belongings import belongings
 from tests.support.dumps import dump, dump_of
+from tests.support.everything import everything
 from tests.support.installation import Installation
 from tests.support.servers import query
 
@@ -42,8 +43,10 @@ def repacked(backup, path, sql="", **manifest):
 def test_every_row_survives_the_way_through_postgresql_and_back(
     user, large_aigents, database_url, tmp_path, settings
 ):
-    ids = belongings(user, "walrus")
-    Finding.objects.filter(pk=ids["finding"]).update(vars={"a": "\\u0000 \U0001f600"}, marks=[None])
+    everything(user, "walrus")
+    Finding.objects.filter(pk=user.findings.latest("pk").pk).update(
+        vars={"a": "\\u0000 \U0001f600"}, marks=[None]
+    )
     highest = user.topics.create(pattern="gone").pk
     user.topics.filter(pk=highest).delete()
     before = dump("walrus")
@@ -66,7 +69,7 @@ def test_every_row_survives_the_way_through_postgresql_and_back(
     assert (small.folder / "secret-key").read_text() == settings.SECRET_KEY
     assert query(database_url, "SELECT nextval('search_topic_id_seq')") == [(highest + 1,)]
     assert query(database_url, "SELECT count(*) FROM index_page_words WHERE words @@ 'walrus'") == [
-        (1,)
+        (len(before["index_page_words", "walrus"]),)
     ]
     with closing(sqlite3.connect(small.folder / "aigents.sqlite3")) as store:
         sql = "SELECT seq FROM sqlite_sequence WHERE name = 'search_topic'"
