@@ -40,7 +40,22 @@ def fill():
     Attempt.objects.create(name="0" * 64, address="1" * 64)
     Inbox.objects.create(medium="telegram", position=7)
     Budget.objects.create(pk=1, size=10**10)
+    _workers()
     return user
+
+
+def _workers():
+    from django.utils import timezone
+
+    from crawling.scaling.fitting import Observation
+    from crawling.scaling.learning import consider
+    from crawling.scaling.models import Minute, Node, Spell, Tally
+
+    consider([Observation(2**n, 2**n * (900 + n % 3 * 700), 1 + n // 2) for n in range(1, 17)])
+    Spell.objects.create(magnitude=4, documents=14, size=20_000, workers=1)
+    Node.objects.create(name="worker.example")
+    Minute.objects.create(at=timezone.now().replace(second=0, microsecond=0), jobs=1)
+    Tally.objects.create(queue="crawl", jobs=1)
 
 
 def write(user, folder):
