@@ -49,9 +49,9 @@ def restore(path: Path, *, force: bool, progress: ShowProgress | None = None) ->
             replaced = _keep_store() if _has_something_to_lose(force) else None
             _replace_store(contents.database, progress)
             files.put_in_place(room / "key", folder / datadir.KEY_FILE)
-    overridden = environment.text("AIGENTS_SECRET_KEY") not in ("", contents.secret_key)
-    if not overridden:
-        record_key(contents.secret_key)
+            overridden = environment.text("AIGENTS_SECRET_KEY") not in ("", contents.secret_key)
+            if not overridden:
+                record_key(contents.secret_key)
     return Restored(contents.made_at, replaced, restarted, overridden)
 
 

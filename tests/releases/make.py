@@ -51,7 +51,7 @@ def _workers():
     from crawling.scaling.learning import consider
     from crawling.scaling.models import Minute, Node, Spell, Tally
 
-    consider([Observation(2**n, 2**n * (900 + n % 3 * 700), 1 + n // 2) for n in range(1, 17)])
+    consider([Observation(n**3, n**3 * (900 + n % 3 * 700), 1 + n // 4) for n in range(1, 41)])
     Spell.objects.create(magnitude=4, documents=14, size=20_000, workers=1)
     Node.objects.create(name="worker.example")
     Minute.objects.create(at=timezone.now().replace(second=0, microsecond=0), jobs=1)
