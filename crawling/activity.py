@@ -6,10 +6,12 @@ from datetime import timedelta
 from django.db.models import Case, Count, Q, QuerySet, Value, When
 from django.utils import timezone
 
+from crawling.images.models import CachedImage
 from crawling.models import Crawl, Site
 from search.plotting import Series
 
 RECENT_CRAWLS = 30
+RECENT_FINDINGS = 200
 BULKY = ("source__schedule__memory", "source__schedule__crawl__state")
 # A worker takes a due site within seconds. One that waits this long may have no worker at all.
 OVERDUE = timedelta(minutes=10)
@@ -55,6 +57,13 @@ def is_busy(site: Site) -> bool:
 def is_overdue(site: Site) -> bool:
     late = site.schedule.due_at < timezone.now() - OVERDUE
     return late and site.status not in ("paused", "crawling")
+
+
+def image_failures(site: Site) -> list[tuple[str, str]]:
+    """The address of each image of its latest findings that is not shown, and why."""
+    latest = site.findings.order_by("-pk").values("image_url")[:RECENT_FINDINGS]
+    failed = CachedImage.objects.filter(url__in=latest).exclude(error="")
+    return list(failed.order_by("-tried_at").values_list("url", "error"))
 
 
 @dataclass(frozen=True)

@@ -88,6 +88,7 @@ def site_overview(request: UserRequest, pk: int) -> HttpResponse:
         "charts": activity.crawl_charts(reports) if len(reports) > 1 else {},
         "failures": pages.filter(FAILED).order_by("-checked_at")[:SHOWN_FAILURES],
         "failure_count": pages.filter(FAILED).count(),
+        "image_failures": activity.image_failures(site)[:SHOWN_FAILURES],
     }
     return render(request, "crawling/site.html", context)
 

@@ -8,6 +8,7 @@ from gunicorn.glogging import Logger
 from aigents_site.logs import Formatter
 
 THREADS = 16
+MAX_REQUEST_LINE = 8190  # the most that Gunicorn allows
 
 
 class Log(Logger):  # type: ignore[misc]
@@ -30,7 +31,7 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             "timeout": 120,
             "graceful_timeout": 2,
             "keepalive": 5,
-            "limit_request_line": 8190,
+            "limit_request_line": MAX_REQUEST_LINE,
             "loglevel": "warning",
             "logger_class": Log,
             "control_socket_disable": True,

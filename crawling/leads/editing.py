@@ -20,7 +20,7 @@ from search.errors import BadInputError
 from search.locks import lock_sources
 from search.news.audience import Audience
 
-MOST_LEADS = 50
+MOST_LEADS = 200
 TRIED_PAGES = 3
 TRIAL_SECONDS = 20
 FIELDS = ("method", "url", "parameters", "form_page")

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+HEAP_BYTES = 512 * 2**20
+
 _PROGRAMS = (
     "chromium",
     "chromium-browser",
@@ -37,7 +39,7 @@ FLAGS = (
     "--disable-sync",
     "--no-first-run",
     "--no-pings",
-    "--js-flags=--max-old-space-size=512",
+    f"--js-flags=--max-old-space-size={HEAP_BYTES >> 20}",
 )
 
 

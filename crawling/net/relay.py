@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from playwright.async_api import Page, Route
     from playwright.async_api import Request as BrowserRequest
 
-MAX_REQUESTS = 300
+MAX_REQUESTS = 1000
 MAX_PAGE_BYTES = 64 * 2**20
 MAX_PART_BYTES = 16 * 2**20
 MAX_CACHE_BYTES = 32 * 2**20
@@ -144,7 +144,7 @@ class Relay:
     async def _fetch(self, asked: "BrowserRequest") -> Response:
         self.requests += 1
         if self.requests > MAX_REQUESTS or self._bytes > MAX_PAGE_BYTES:
-            cause = f"the page asks for over {MAX_REQUESTS} parts or {MAX_PAGE_BYTES >> 20} MB."
+            cause = f"the page asks for over {MAX_REQUESTS:,} parts or {MAX_PAGE_BYTES >> 20} MB."
             raise failure(asked.url, "too-large", cause)
         static = asked.resource_type in _STATIC
         origins = {origin_of(asked.url)}

@@ -14,7 +14,7 @@ from search.locks import lock_sources
 from search.models import Page, Subscription
 from search.pages import PageStore, read_afresh
 
-MOST_REGIONS = 50
+MOST_REGIONS = 200
 DEEPEST_CONCEPT = 8
 _CHUNK = 500
 

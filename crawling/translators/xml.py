@@ -6,6 +6,7 @@ from typing import Any
 
 from lxml import etree
 
+from crawling.translators import limits
 from crawling.translators.cleaning import clean
 from crawling.translators.errors import UnreadableError
 from search.documents import CELL_EDGE, Block, Document
@@ -20,7 +21,8 @@ _PROLOG = re.compile(
 )
 # Old feeds declare a character or a namespace this way. Nothing in it can expand again.
 _UNSAFE_ENTITY = re.compile(
-    r"""<!ENTITY(?!\s+\w+\s+(["'])(?:[^"'&%<]|&\#(?!0*3[78];|x0*2[56];)\w+;){0,100}\1\s*>)"""
+    r"""<!ENTITY(?!\s+\w+\s+(["'])(?:[^"'&%<]|&\#(?!0*3[78];|x0*2[56];)\w+;)"""
+    rf"{{0,{limits.ENTITY_CHARS}}}\1\s*>)"
 )
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -17,7 +17,7 @@ from search.patterns.syntax import (
 from search.text.folding import fold, fold_character
 from search.text.tokens import is_unspaced, tokenise
 
-MAX_LENGTH = 2000
+MAX_LENGTH = 10_000
 MAX_DEPTH = 20
 
 _CLOSER_OF = {"[": "]", "{": "}", "(": ")"}

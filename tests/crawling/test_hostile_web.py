@@ -12,8 +12,9 @@ from crawling.images.cache import fetch_batch
 from crawling.images.models import CachedImage
 from crawling.runner import crawl_now
 from crawling.sites import add_site
+from search.topics import watch_for
 from tests.support import hostile
-from tests.support.hostile import MB
+from tests.support.hostile import MB, Case
 from tests.support.website import Reply, html
 
 MEMORY_CAP = 400 * MB
@@ -61,6 +62,7 @@ def measured(installation, folder, *args, **env):
     return SimpleNamespace(status=process.returncode, peak=peak, **texts)
 
 
+@pytest.mark.once
 def test_each_case_ends_with_its_cause_and_the_rest_is_read(aigents, make_website, tmp_path):
     site, forbidden, forged = make_website(), make_website("127.0.0.2"), make_website()
     hostile.secure_with_own_certificate(forged)
@@ -101,18 +103,22 @@ def test_a_flood_of_dead_links_is_left_and_named(website, user, transactional_db
     assert site.source.pages.count() < 100
 
 
-@pytest.mark.parametrize(
-    ("page", "cause"),
-    [
-        (Reply(hostile.png(50_000)), "too many pixels"),
-        (Reply(hostile.png(9_000)), "too many pixels"),
-        (hostile.encoded(hostile.gzipped(1024), "gzip"), "when unpacked"),
-        (Reply(html("Not an image"), content_type="image/png"), "is no JPEG"),
-    ],
-)
-def test_a_hostile_image_is_given_up_with_its_cause(website, transactional_db, page, cause):
-    website["/image"] = page
-    fetch_batch([CachedImage.objects.create(url=website.url("/image"))])
-    image = CachedImage.objects.get()
-    assert cause in image.error
-    assert image.due_at is None
+def test_hostile_images_are_given_up_and_named(website, user, signed_in, transactional_db):
+    images = {
+        "/huge": Case(Reply(hostile.png(50_000)), "too many pixels"),
+        "/large": Case(Reply(hostile.png(9_000)), "too many pixels"),
+        "/bomb": Case(hostile.encoded(hostile.gzipped(1024), "gzip"), "when unpacked"),
+        "/false": Case(Reply(html("Not an image"), content_type="image/png"), "is no JPEG"),
+    }
+    website["/"] = html("".join(f'<a href="{path}.html">page</a> ' for path in images))
+    for path, (page, _) in images.items():
+        website[path] = page
+        website[f"{path}.html"] = html(f'<p>The {path} price $1 holds. <img src="{path}"></p>')
+    site = add_site(user, website.url())
+    watch_for(user, site, "price $money", {})
+    crawl_now(site)
+    fetch_batch(list(CachedImage.objects.all()))
+    assert not CachedImage.objects.exclude(due_at=None)
+    shown = signed_in.get(f"/sites/{site.pk}/").text.partition("Images that are not shown")[2]
+    for path, (_, cause) in images.items():
+        assert cause in shown.partition(f"{path}</span>")[2].partition("</li>")[0]

@@ -32,7 +32,7 @@ from search.patterns import PatternError, compile_pattern, quote
         ("a -$x", 3, "nothing to rule out"),
         ("a @b", 3, 'no topic named "b"'),
         ("a \udcff", 3, "UTF-8"),
-        ("a " * 1000 + "b", 2001, "2,000"),
+        ("a " * 5000 + "b", 10_001, "10,000"),
         ("[" * 21 + "a" + "]" * 21, 21, "20 deep"),
     ],
     ids=lambda value: ascii(value)[:20],

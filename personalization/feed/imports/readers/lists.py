@@ -8,11 +8,13 @@ from collections.abc import Iterator
 
 from crawling.sites import MOST_DEPTH
 from crawling.translators.cleaning import clean
-from personalization.feed.imports.haul import MOST_SITES, Haul, SiteRow
+from personalization.feed.imports.haul import Haul, SiteRow
 from personalization.feed.imports.readers.cells import is_address, named_addresses, unlinked
 from personalization.feed.imports.readers.given import Given
 from search.errors import BadInputError
 from search.spreadsheets import as_typed
+
+MOST_LINES = 2_000_000
 
 # For each column its headings, the most telling first.
 _HEADINGS = {
@@ -39,8 +41,8 @@ def read(given: Given) -> Haul:
     text, haul = given.text, Haul()
     if "\0" in text.rstrip("\0"):
         raise BadInputError("It is a binary file of a kind that cannot be imported.")
-    if text.count("\n") > 100 * MOST_SITES:
-        raise BadInputError(f"It has more than {100 * MOST_SITES:,} lines. Split it.")
+    if text.count("\n") > MOST_LINES:
+        raise BadInputError(f"It has more than {MOST_LINES:,} lines. Split it.")
     text = text.rstrip("\0\x1a")
     rows = list(_rows(text, _separator(text)))
     rows = _with_handles(_split_again(rows))
