@@ -25,7 +25,7 @@ from benchmarks.nginx import MANUAL, serve_folder
 from tests.support.installation import Installation
 from tests.support.servers import Postgres, Redis
 
-SITES, PAGES = 30, 20
+SITES, PAGES = 12, 20
 
 
 def ask(sql: str) -> Any:
@@ -37,7 +37,8 @@ def ask(sql: str) -> Any:
 
 
 def size() -> int:
-    ask("VACUUM FULL")
+    used = "FROM pg_stat_user_tables WHERE pg_relation_size(relid) > 0"
+    ask("VACUUM FULL " + ask(f"SELECT string_agg(relname, ',') {used}"))
     return int(ask("SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables"))
 
 
@@ -66,8 +67,15 @@ class Meter:
         log = int(ask("SELECT pg_current_wal_insert_lsn() - '0/0'"))
         return Counter(ours=time.process_time(), server=server, queries=self._queries, log=log)
 
+    def cpu_of(self, function: Callable[[], None]) -> float:
+        """Seconds, ours and the server's together."""
+        before = self.read()
+        function()
+        spent = self.read() - before
+        return spent["ours"] + spent["server"]
 
-def measure_sites(postgres: Postgres) -> None:
+
+def measure_sites(meter: Meter) -> None:
     from django.db.models import Sum
     from django.utils import timezone
 
@@ -80,7 +88,6 @@ def measure_sites(postgres: Postgres) -> None:
     from search.models import Page
     from search.topics import save_topic
 
-    meter = Meter(postgres)
     contents = (MANUAL / "index.html").read_text(encoding="utf-8")
     chapters = re.findall(r'class="chapter"><a href="([^"]+)"', contents)[: SITES + 1]
     save_topic(owner(), "default is $number")
@@ -133,7 +140,7 @@ def multiply(table: str, count: int, **columns: str) -> None:
     )
 
 
-def measure_rounds(count: int) -> None:
+def measure_rounds(meter: Meter, count: int) -> None:
     from aigents_site.serving.scheduler import declared_duties
     from crawling.tasks import dispatch
 
@@ -152,20 +159,14 @@ def measure_rounds(count: int) -> None:
     rounds = []
     for _ in range(9):
         ask("UPDATE crawling_schedule SET queued_until = NULL WHERE queued_until IS NOT NULL")
-        rounds.append(timed(dispatch))
+        rounds.append(meter.cpu_of(dispatch))
     print(f"\nWith {count:,} sites of {users:,} users, a tenth of them due:\n")
-    print(f"Choosing and sending 16 crawls: {statistics.median(rounds) * 1000:.0f} ms\n")
-    print("| The scheduler's duty | Every | Takes |\n|---|---|---|")
+    print(f"Choosing and sending 16 crawls: {statistics.mean(rounds) * 1000:.0f} ms\n")
+    print("| The scheduler's duty | Every | CPU |\n|---|---|---|")
     for duty in declared_duties():
-        took = timed(duty.perform)
+        took = meter.cpu_of(duty.perform)
         if took > 0.05:
             print(f"| `{duty.path}` | {duty.seconds:g} s | {took:.2f} s |", flush=True)
-
-
-def timed(function: Callable[[], None]) -> float:
-    began = time.perf_counter()
-    function()
-    return time.perf_counter() - began
 
 
 def main() -> None:
@@ -179,8 +180,9 @@ def main() -> None:
         from aigents_site.store import open_store
 
         open_store()
-        measure_sites(postgres)
-        measure_rounds(args.sites)
+        meter = Meter(postgres)
+        measure_sites(meter)
+        measure_rounds(meter, args.sites)
 
 
 if __name__ == "__main__":

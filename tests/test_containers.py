@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import tomllib
 from contextlib import ExitStack
 
@@ -19,13 +20,16 @@ from tests.support.website import html
 
 pytestmark = pytest.mark.once
 
-SECRETS = {"POSTGRES_PASSWORD": "p@ss/word", "AIGENTS_SECRET_KEY": "a key for this test"}
+SECRETS = {"POSTGRES_PASSWORD": "p@ss/word", "AIGENTS_SECRET_KEY": "a-key-for-this-test"}
 
 
 def compose_config(**env):
-    command = [require("docker-compose", "docker-compose"), "--env-file", os.devnull, "config"]
-    env["PATH"] = os.environ["PATH"]
-    return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, check=False)
+    """With these settings in the place of any .env that the checkout has."""
+    with tempfile.NamedTemporaryFile("w") as file:
+        print(*(f"{name}={value}" for name, value in env.items()), sep="\n", file=file, flush=True)
+        command = [require("docker-compose", "docker-compose"), "--env-file", file.name, "config"]
+        bare = {"PATH": os.environ["PATH"]}
+        return subprocess.run(command, cwd=ROOT, env=bare, capture_output=True, text=True)
 
 
 @pytest.mark.parametrize("name", SECRETS)

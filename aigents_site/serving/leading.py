@@ -31,7 +31,7 @@ class DatabaseLead:
 
     def __init__(self) -> None:
         self._session = connections.create_connection(DEFAULT_DB_ALIAS)
-        self._held = False
+        self._held: bool = False
 
     def is_ours(self) -> bool:
         try:
@@ -41,7 +41,7 @@ class DatabaseLead:
                     "set_config('idle_session_timeout', %s, false)",
                     [self._held, hash_of("aigents", "scheduler"), f"{SILENCE_SECONDS}s"],
                 )
-                self._held = cursor.fetchone()[0]
+                self._held = bool(cursor.fetchone()[0])
         except Error:
             self.close()
             raise
