@@ -88,11 +88,19 @@ def main() -> NoReturn:
     except Exception as error:
         if environment.text("AIGENTS_TRACEBACK"):
             raise
-        unknown = f"{type(error).__name__}: {error} (set AIGENTS_TRACEBACK=1 to see where)"
-        warn(fault.message if (fault := fault_of(error)) else unknown)
+        warn(_explained(error))
         status = 1
     gc.freeze()  # or Python searches all of Django for garbage before it exits
     sys.exit(status)
+
+
+def _explained(error: Exception) -> str:
+    fault = fault_of(error)
+    if fault is None:
+        return f"{type(error).__name__}: {error} (set AIGENTS_TRACEBACK=1 to see where)"
+    if fault.kind == "away":
+        return f"{fault.message} Check DATABASE_URL. {' '.join(str(error).split())}"
+    return fault.message
 
 
 def _as_utf8(argument: str) -> str:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 
 class Fault(NamedTuple):
-    kind: Literal["full", "locked", "damaged", "unwritable"]
+    kind: Literal["full", "locked", "damaged", "unwritable", "away"]
     message: str
 
 
@@ -29,6 +29,7 @@ _UNWRITABLE = Fault(
     "The database cannot be opened for writing. Check that its disk has room, and that this user "
     "may write to the data folder and the files in it.",
 )
+_AWAY = Fault("away", "The database server does not answer, or takes no more connections.")
 
 _BY_ERRNO: dict[object, Fault] = {errno.ENOSPC: _FULL, errno.EDQUOT: _FULL, errno.EFBIG: _LIMITED}
 # SQLite's result codes by the start of their names, and PostgreSQL's SQLSTATEs.
@@ -44,6 +45,10 @@ _BY_CODE = {
     "SQLITE_READONLY": _UNWRITABLE,
     "SQLITE_CANTOPEN": _UNWRITABLE,
     "53100": Fault("full", f"The disk of the database server is full. {_SAFE}"),
+    "08": _AWAY,
+    "53300": _AWAY,
+    "57P": _AWAY,
+    "40P01": Fault("locked", "Another change to the same data came between. Try again."),
     "XX001": _DAMAGED,
 }
 
@@ -55,6 +60,8 @@ def fault_of(error: BaseException | None) -> Fault | None:
         seen.add(id(error))
         if isinstance(error, OSError) and error.errno in _BY_ERRNO:
             return _BY_ERRNO[error.errno]
+        if _is_lost_connection(error):
+            return _AWAY
         code = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None) or ""
         # The one kind of "busy" that is ours: a write on a connection that is in mid-read.
         if code != "SQLITE_BUSY_SNAPSHOT":
@@ -67,15 +74,7 @@ def fault_of(error: BaseException | None) -> Fault | None:
 
 def is_outage(error: BaseException) -> bool:
     """Whether the database is away, full or busy, so that the same work may succeed later."""
-    from django.db import InterfaceError, OperationalError
-
-    if fault := fault_of(error):
-        return fault.kind != "damaged"
-    cause = error.__cause__
-    if not isinstance(error, OperationalError) or hasattr(cause, "sqlite_errorname"):
-        return isinstance(error, InterfaceError)
-    # PostgreSQL's classes: connection, rolled back (a deadlock), resources, shut down.
-    return (getattr(cause, "sqlstate", None) or "08").startswith(("08", "40", "53", "57"))
+    return (fault := fault_of(error)) is not None and fault.kind != "damaged"
 
 
 def cause_of(error: Exception) -> str:
@@ -92,3 +91,9 @@ def unless_storage_fails() -> Iterator[None]:
     except Exception as error:
         if fault_of(error) is None:
             raise
+
+
+def _is_lost_connection(error: BaseException) -> bool:
+    """Psycopg is not imported for this. Its error has no state when the server gave none."""
+    names = {f"{kind.__module__}.{kind.__name__}" for kind in type(error).__mro__}
+    return "psycopg.OperationalError" in names and not getattr(error, "sqlstate", None)

@@ -1,10 +1,16 @@
+import random
+
 import pytest
 
 from aigents_site import backends
 from aigents_site.api.throttling import UserThrottle
 from aigents_site.celery import LONGEST_JOB, _broker, app
+from crawling.net.locators import is_storable
+from crawling.sites import add_site
 from search.errors import BadInputError
-from tests.support.servers import Redis
+from search.models import fitted_url
+from tests.support.installation import Installation
+from tests.support.servers import Redis, free_port
 
 
 @pytest.mark.parametrize(
@@ -45,3 +51,20 @@ def test_api_limit_is_shared_through_redis_and_survives_its_loss(api, settings, 
         assert 0 < int(api.get("/api/v1/sites/")["Retry-After"]) <= 60
     assert statuses(4) == [200, 200, 200, 429]
     UserThrottle.cache.clear()
+
+
+@pytest.mark.once
+def test_database_that_does_not_answer_is_named_in_one_line(tmp_path):
+    aigents = Installation.large(tmp_path, f"postgres://u:hush@127.0.0.1:{free_port()}/aigents")
+    failed = aigents("health", AIGENTS_TRACEBACK="")
+    [line] = failed.stderr.splitlines()
+    assert (failed.returncode, "DATABASE_URL" in line, "hush" in line) == (1, True, False)
+
+
+def test_long_addresses_in_any_script_fit_postgresqls_indexes(user):
+    letters = random.Random(1).choices(range(0x4E00, 0x9FA5), k=1900)
+    url = "https://example.org/" + "".join(map(chr, letters))
+    site = add_site(user, "https://example.org/")
+    finding = site.findings.create(user=user, url=fitted_url(url), text="A kettle.")
+    assert url.startswith(site.findings.get(url=finding.url).url)
+    assert not is_storable(url)

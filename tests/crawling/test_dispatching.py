@@ -1,9 +1,10 @@
 from datetime import timedelta
 
 import pytest
-from django.db import OperationalError, connection
+from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
+from psycopg import OperationalError
 
 from crawling import dispatching, leases, runner, tasks
 from crawling.holders import holder
