@@ -33,7 +33,10 @@ def _configured() -> list[str]:
     secrets = [environment.text(name) for name in _KEYS]
     secrets.append(environment.text("AIGENTS_TELEGRAM_TOKEN").partition(":")[2])
     for url in map(environment.text, _URLS):
-        password = url.split("://", 1)[-1].rpartition("@")[0].partition(":")[2]
+        user, _, password = url.split("://", 1)[-1].rpartition("@")[0].partition(":")
+        if password in (user, "aigents"):
+            # Masking that word wherever it stands would garble messages, and give it away.
+            password = ""
         # Where it holds a character that should have been escaped, a parser quotes the pieces.
         pieces = [piece for piece in re.split(r"[/?#@:\[\]]", password) if len(piece) > 2]
         secrets += [password, *pieces, *re.findall(r"[?& ]password=([^& ]+)", url)]

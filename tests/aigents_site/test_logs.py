@@ -52,6 +52,12 @@ def test_no_password_reaches_a_log(monkeypatch, name, value, quoted):
     assert "***" in line
 
 
+def test_password_that_is_the_programs_name_garbles_no_message(monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", "postgres://me:aigents@db/news")
+    line = logged("Run aigents doctor on postgres://me:aigents@db")
+    assert "Run aigents doctor on postgres://me:***@db" in line
+
+
 def test_text_from_the_web_forges_no_line_and_drives_no_terminal():
     first, *rest = logged("a\x1b[2J\u202e\r\n2030-01-01 INFO forged").split("\n")
     assert first.endswith(r"a\x1b[2J\u202e\r")
