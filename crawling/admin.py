@@ -4,8 +4,8 @@ from datetime import datetime
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet
-from django.forms import model_to_dict
+from django.db.models import IntegerField, QuerySet
+from django.forms import NumberInput, model_to_dict
 from django.http import HttpRequest
 
 from crawling import activity
@@ -105,4 +105,5 @@ class SiteAdmin(RefusingAdmin):
 class QuotaAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     list_display = ["user", "weight"]
     list_editable = ["weight"]
+    formfield_overrides = {IntegerField: {"widget": NumberInput({"aria-label": "Weight"})}}
     search_fields = ["user__username"]

@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.forms import UserChangeForm
+from django.contrib.auth.models import Group
 from django.http import HttpRequest
 
 from aigents_site.accounts.deleting import delete_account
@@ -13,8 +14,13 @@ from aigents_site.accounts.tasks import scrub_deleted
 from search.admin import RefusingAdmin
 
 
+class TokenFormSet(forms.BaseInlineFormSet):  # type: ignore[type-arg]
+    deletion_widget = forms.CheckboxInput({"aria-label": "Delete"})  # type: ignore[assignment]
+
+
 class TokenInline(admin.TabularInline):  # type: ignore[type-arg]
     model = ApiToken
+    formset = TokenFormSet
     fields = readonly_fields = ("name", "hint", "created_at", "last_used_at")
 
     def has_add_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
@@ -25,10 +31,20 @@ class UserForm(UserChangeForm):  # type: ignore[type-arg]
     time_zone = forms.ChoiceField(choices=time_zones)
 
 
+admin.site.unregister(Group)
+
+
+@admin.register(Group)
+class GroupAdmin(auth_admin.GroupAdmin):
+    # Django's two-box chooser has labels that screen readers cannot use.
+    filter_horizontal = ()
+
+
 @admin.register(User)
 class UserAdmin(RefusingAdmin, auth_admin.UserAdmin):  # type: ignore[type-arg]
     form = UserForm
     inlines = [TokenInline]
+    filter_horizontal = ()
     list_display = ("username", "email", "is_active", "is_superuser", "last_login", "date_joined")
     list_filter = ("is_active", "is_staff", "is_superuser", "last_login")
     search_fields = ("username", "email")

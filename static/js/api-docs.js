@@ -9,7 +9,6 @@ follow();
 SwaggerUIBundle({
   domNode: root,
   url: root.dataset.schema,
-  deepLinking: true,
   defaultModelsExpandDepth: -1,
   validatorUrl: null,
 });
