@@ -1,6 +1,6 @@
 """A document: what every translator makes of its bytes, and what a stored page holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 CELL_EDGE = "\t"
@@ -53,6 +53,15 @@ class Entry(NamedTuple):
     image: str = ""
 
 
+class Forms(NamedTuple):
+    """What storing and indexing make of a document, for another process to work out."""
+
+    content: bytes
+    links: bytes
+    text_hash: int
+    line: str | None  # None unless it is the same whatever a source's specialist terms
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
     kind: str = "html"  # the key of its translator: "html", "pdf", "feed", "text", ...
@@ -66,6 +75,11 @@ class Document:
     has_form: bool = False
     headings: tuple[Heading, ...] = ()
     noindex: bool = False  # it asks not to be listed publicly
+    # No argument, so that a changed copy made by `replace` is without them.
+    forms: Forms | None = field(default=None, init=False, compare=False, repr=False)
+
+    def keep(self, forms: Forms) -> None:
+        object.__setattr__(self, "forms", forms)
 
     @property
     def text(self) -> str:

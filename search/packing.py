@@ -5,14 +5,24 @@ A repeat crawl needs the links of an unchanged page and search needs only its te
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from itertools import repeat, starmap
+from typing import Any, TypeVar
 
 import orjson
 from isal import isal_zlib
 
-from search.documents import Block, Document, Entry, Heading, Image, Link
+from search.documents import Block, Document, Entry, Forms, Heading, Image, Link
+from search.hashing import hash_bytes
 
 Blob = bytes | memoryview
+_Row = TypeVar("_Row", Block, Link)
+
+
+def stored_forms(document: Document, line: str | None = None) -> Forms:
+    if document.forms:
+        return document.forms
+    text_hash = hash_bytes(f"{document.title}\n{document.text}".encode(errors="replace"))
+    return Forms(pack_content(document), pack_links(document.links), text_hash, line)
 
 
 def pack_content(document: Document) -> bytes:
@@ -35,10 +45,14 @@ def pack_links(links: Sequence[Link]) -> bytes:
 
 
 def unpack_links(blob: Blob) -> tuple[Link, ...]:
-    return tuple(Link(*row) for row in _unpack(blob)) if blob else ()
+    return _rows(Link, _unpack(blob)) if blob else ()
 
 
-def unpack_document(content: Blob, links: Blob = b"") -> Document:
+def unpack_addresses(links: Blob) -> set[str]:
+    return {row[0] for row in _unpack(links)} if links else set()
+
+
+def unpack_document(content: Blob, links: Blob = b"", **unstored: Any) -> Document:
     if not content:
         return Document()
     fields = _unpack(content)
@@ -46,13 +60,21 @@ def unpack_document(content: Blob, links: Blob = b"") -> Document:
         kind=fields["kind"],
         title=fields["title"],
         language=fields["language"],
-        blocks=tuple(Block(*row) for row in fields["blocks"]),
+        blocks=_rows(Block, fields["blocks"]),
         links=unpack_links(links),
         images=tuple(Image(*row) for row in fields["images"]),
         entries=tuple(Entry(*row) for row in fields["entries"]),
         has_form=fields["has_form"],
         headings=tuple(Heading(*row) for row in fields.get("headings", ())),
+        **unstored,
     )
+
+
+def _rows(kind: type[_Row], rows: list[list[Any]]) -> tuple[_Row, ...]:
+    """Rows that have every field skip the constructor, which takes longer than all the rest."""
+    if rows and len(rows[0]) == len(kind._fields):
+        return tuple(map(tuple.__new__, repeat(kind), rows))
+    return tuple(starmap(kind, rows))
 
 
 def _pack(value: object) -> bytes:

@@ -10,14 +10,13 @@ from django.utils import timezone
 
 from search.abridging import refill
 from search.documents import Document
-from search.hashing import hash_bytes
 from search.inserting import insert_all
 from search.models import Finding, Page, PageQuerySet, PageVersion, Source, Subscription
 from search.news.additions import really_differs
 from search.news.audience import Audience, Matches
 from search.news.edition import Edition
 from search.news.reporting import report
-from search.packing import pack_content, pack_links, unpack_document
+from search.packing import pack_content, stored_forms, unpack_document
 from search.signals import pages_gone, pages_stored
 
 if TYPE_CHECKING:
@@ -164,7 +163,7 @@ class PageStore:
         self, page: Page, copy: PageCopy, before: Document | None, now: datetime
     ) -> None:
         document = copy.document
-        text_hash = hash_bytes(f"{document.title}\n{document.text}".encode(errors="replace"))
+        content, links, text_hash, _ = stored_forms(document)
         if before is None or (text_hash != page.text_hash and really_differs(before, document)):
             if before is not None:
                 PageVersion.objects.create(
@@ -174,7 +173,7 @@ class PageStore:
             (self._created if before is None else self._revised).append(page.url)
         page.title, page.kind = document.title[:300], document.kind
         page.language, page.noindex = document.language[:20], document.noindex
-        page.content, page.links = pack_content(document), pack_links(document.links)
+        page.content, page.links = content, links
         page.body_hash, page.text_hash = copy.body_hash, text_hash
         # A validator that does not fit would be sent back cut, and never match.
         page.etag = copy.etag if len(copy.etag) <= 300 else ""

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from crawling.net.messages import Response
-from crawling.translators.sidecar import LENGTH, document_in, request_for
+from crawling.translators.sidecar import LENGTH, document_in, frame
 from search.documents import Document
 
 WORTH_STARTING = 2**17  # bytes that the crawl has had to translate
@@ -56,7 +56,7 @@ class Sidecar:
         full = self._bytes + size > _PIPE_BYTES or self.backlog >= _MOST_PAGES
         if self._input is None or self._input.is_closing() or full:
             return None
-        self._input.write(request_for(response.body, response.url, response.content_type))
+        self._input.write(frame((response.body, response.url, response.content_type)))
         answer = asyncio.get_running_loop().create_future()
         self._waiting.append((answer, size))
         self._bytes += size
@@ -87,10 +87,10 @@ class Sidecar:
         )
         assert process.stdout
         try:
-            await _frame(process.stdout)
+            await _next_frame(process.stdout)
             self._input = process.stdin
             while True:
-                self._answer(await _frame(process.stdout))
+                self._answer(await _next_frame(process.stdout))
         except asyncio.CancelledError:
             with suppress(ProcessLookupError):
                 process.kill()
@@ -101,12 +101,12 @@ class Sidecar:
                 self._answer(b"")
             await process.communicate(b"")
 
-    def _answer(self, frame: bytes) -> None:
+    def _answer(self, data: bytes) -> None:
         answer, size = self._waiting.popleft()
         self._bytes -= size
         if not answer.cancelled():
-            answer.set_result(frame)
+            answer.set_result(data)
 
 
-async def _frame(stream: asyncio.StreamReader) -> bytes:
+async def _next_frame(stream: asyncio.StreamReader) -> bytes:
     return await stream.readexactly(*LENGTH.unpack(await stream.readexactly(LENGTH.size)))

@@ -7,7 +7,7 @@ from sys import intern
 from crawling.paths.routes import Hop, best_hops, layers
 from search.documents import Link
 from search.models import Page
-from search.packing import unpack_links
+from search.packing import unpack_addresses, unpack_links
 
 _MOST_MOVES = 5
 
@@ -57,6 +57,6 @@ class LinkGraph:
         first = self._ids[url] // 256 * 256
         rows = self._pages.readable().filter(pk__gte=first, pk__lt=first + 256)
         for page, blob in rows.values_list("url", "links"):
-            located = {self._locate(link.url) for link in unpack_links(blob)}
+            located = map(self._locate, unpack_addresses(blob))
             ends = {self.resolve(each) if each in self._moved else each for each in located if each}
             self._targets[page] = tuple(sorted(intern(end) for end in ends if end in self._ids))

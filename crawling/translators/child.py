@@ -40,7 +40,7 @@ def read_in_child(kind: str, body: bytes, url: str, content_type: str) -> Docume
 
 def _read(body: bytes, kind: str, url: str, content_type: str) -> dict[str, Any]:
     document = read_here(kind, body, url, content_type)
-    return {each.name: getattr(document, each.name) for each in fields(document)}
+    return {each.name: getattr(document, each.name) for each in fields(document) if each.init}
 
 
 def call_in_child(

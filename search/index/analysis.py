@@ -30,14 +30,29 @@ def spelled_out(text: str) -> list[str]:
 
 
 def page_line(document: Document, terms: frozenset[str] = frozenset()) -> str:
-    texts = [document.title] * TITLE_REPEATS + [block.text for block in document.blocks]
-    return line_of(texts, terms)
+    if document.forms and document.forms.line is not None:
+        return document.forms.line
+    return line_of(_texts(document), terms)
+
+
+def latin_page_line(document: Document) -> str | None:
+    """None for a page with other scripts, where a source's terms may matter."""
+    return _latin_line(_texts(document))
+
+
+def _texts(document: Document) -> list[str]:
+    return [document.title] * TITLE_REPEATS + [block.text for block in document.blocks]
+
+
+def _latin_line(texts: Sequence[str]) -> str | None:
+    plain = in_ascii(" ".join(texts))
+    return plain and plain.encode().translate(WORD_BYTES).decode()
 
 
 def line_of(texts: Sequence[str], terms: frozenset[str] = frozenset()) -> str:
     """The words with spaces between. Latin text, the common case, is never cut into a list."""
-    if (plain := in_ascii(" ".join(texts))) is not None:
-        return plain.encode().translate(WORD_BYTES).decode()
+    if (line := _latin_line(texts)) is not None:
+        return line
     spelled = [word for text in texts for word in spelled_out(text)]
     chinese = [word for text in texts for run in han_runs(text) for word in words(run, terms)]
     return " ".join(spelled + [part for word in chinese for part in _with_parts(word)])

@@ -1,6 +1,7 @@
 """The second process that translates pages."""
 
 import asyncio
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -9,13 +10,16 @@ from crawling.crawler import preparing, reading, sidecar
 from crawling.crawler.sidecar import Sidecar
 from crawling.net.messages import Response
 from crawling.translators import translate
+from search.index.analysis import page_line
 from search.models import Page
+from search.packing import stored_forms
 from tests.support.watching import links
 from tests.support.website import Reply, html
 
 PAGE = Response(
     "http://shop.example/",
-    body='<html lang="de"><title>Tür</title><nav><a rel="next" href="b">More</a></nav>'
+    body='<html lang="de"><title>Tür</title><meta name="robots" content="noindex">'
+    '<link rel="canonical" href="/c"><nav><a rel="next" href="b">More</a></nav>'
     '<h1>水壶</h1><img src="k.png"><table><tr><td>Kettle<td>$39</table><form></form>'.encode(),
 )
 FEED = Response(
@@ -56,7 +60,11 @@ def test_it_gives_the_same_documents_and_leaves_odd_pages_to_the_crawl():
             await first.close()
 
     page, feed = (translate(each.body, each.url) for each in (PAGE, FEED))
-    assert repr(asyncio.run(run())) == repr([page, None, None, feed])
+    answers = asyncio.run(run())
+    assert repr(answers) == repr([page, None, None, feed])
+    assert answers[0].forms == stored_forms(page)
+    assert answers[3].forms == stored_forms(feed, page_line(feed))
+    assert replace(answers[0], title="Door").forms is None
     assert processes() == []
 
 
