@@ -65,7 +65,7 @@ class PageReader:
         self, url: str, may_redirect: Callable[[str], bool] | None, *, defer: bool = False
     ) -> Reading | Miss:
         stored = self._readable(url)
-        request = Request(url, may_redirect=may_redirect)
+        request = Request(url, may_redirect=may_redirect, waits_for_room=True)
         if stored and not self._habits.render:
             request = replace(request, etag=stored.etag, last_modified=stored.last_modified)
         try:

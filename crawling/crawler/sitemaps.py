@@ -56,7 +56,13 @@ class Sitemaps:
         before = self._remembered.get(url, {})
         etag, date = before.get("etag", ""), before.get("last_modified", "")
         try:
-            request = Request(url, etag=etag, last_modified=date, max_bytes=limits.SITEMAP_BYTES)
+            request = Request(
+                url,
+                etag=etag,
+                last_modified=date,
+                max_bytes=limits.SITEMAP_BYTES,
+                waits_for_room=True,
+            )
             response, sitemap = await fetcher.fetch(request), None
             if response.status != 304:
                 reading = TRANSLATING.submit(read_sitemap, response.body, response.url)

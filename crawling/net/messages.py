@@ -46,6 +46,8 @@ class Request:
     max_seconds: float = MAX_SECONDS
     # Off for what is not crawling, such as a webhook: it does not wait for the host's turn.
     paced: bool = True
+    # For a task that ends with its page: a large body stays on disk while others are being read.
+    waits_for_room: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,14 @@
 """One HTTP exchange, under the address rule and the caps, with cookies and credentials."""
 
+import asyncio
 import re
 import socket
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from tempfile import SpooledTemporaryFile
-from typing import NamedTuple
+from typing import IO, NamedTuple
+from weakref import WeakSet
 
 import aiohttp
 from aiohttp.abc import ResolveResult
@@ -26,6 +28,8 @@ from search.errors import BadInputError
 USER_AGENT = "Aigents (self-hosted site watcher)"
 MAX_HEADER_BYTES = 64 * 1024
 MAX_HEADERS = 256
+LARGE_BYTES = 4 * 2**20
+LARGE_AT_ONCE = 2
 # Past this a body waits on disk until it is complete, so that many bombs at once cost no memory.
 _SPOOLED_BYTES = 2**20
 # Left to aiohttp, they would depend on which packages happen to be installed.
@@ -59,6 +63,8 @@ class Wire:
         self._private_origin = origin_of(credentials.origin) if credentials else None
         private_headers = _credential_headers(credentials) if credentials else {}
         self._answered: set[str] = set()
+        self._room = asyncio.Semaphore(LARGE_AT_ONCE)
+        self._in_room: WeakSet[asyncio.Task[object]] = WeakSet()
         self._connector = aiohttp.TCPConnector(
             limit=0, resolver=_Resolver(), socket_factory=_checked_socket, ttl_dns_cache=300
         )
@@ -81,21 +87,33 @@ class Wire:
     async def exchange(self, hop: Hop, request: Request, *, truncate: bool) -> Answer:
         """Only a 2xx answer has a body. With `truncate`, one that is too large is cut short."""
         watchdog = Watchdog(request.max_seconds)
-        try:
-            async with watchdog.timeout:
-                with watchdog:
-                    async with await self._send(hop) as reply:
-                        body = b""
-                        if 200 <= reply.status < 300:
-                            body = await _read(reply, request.max_bytes, watchdog, truncate)
-        except TimeoutError:
-            raise failure(hop.url, "timeout", watchdog.cause) from None
-        except (aiohttp.ClientError, HttpProcessingError, OSError) as error:
-            raise network_failure(hop.url, error) from error
+        with SpooledTemporaryFile(_SPOOLED_BYTES) as spool:
+            try:
+                async with watchdog.timeout:
+                    with watchdog:
+                        async with await self._send(hop) as reply:
+                            if 200 <= reply.status < 300:
+                                await _read(reply, spool, request.max_bytes, watchdog, truncate)
+            except TimeoutError:
+                raise failure(hop.url, "timeout", watchdog.cause) from None
+            except (aiohttp.ClientError, HttpProcessingError, OSError) as error:
+                raise network_failure(hop.url, error) from error
+            if request.waits_for_room and spool.tell() > LARGE_BYTES:
+                await self._take_room()
+            spool.seek(0)
+            body = spool.read()
         headers = {name.lower(): value for name, value in reply.headers.items()}
         if "x-robots-tag" in headers:  # the one list among those we read, often sent line by line
             headers["x-robots-tag"] = ", ".join(reply.headers.getall("x-robots-tag"))
         return Answer(reply.status, headers, body)
+
+    async def _take_room(self) -> None:
+        """Until the asking task ends, for that is how long it may hold the body."""
+        task = asyncio.current_task()
+        if task and task not in self._in_room:
+            await self._room.acquire()
+            self._in_room.add(task)
+            task.add_done_callback(lambda _: self._room.release())
 
     async def _send(self, hop: Hop) -> aiohttp.ClientResponse:
         origin = origin_of(hop.url)
@@ -137,29 +155,30 @@ class Wire:
 
 
 async def _read(
-    reply: aiohttp.ClientResponse, max_bytes: int, watchdog: Watchdog, truncate: bool
-) -> bytes:
+    reply: aiohttp.ClientResponse,
+    body: IO[bytes],
+    max_bytes: int,
+    watchdog: Watchdog,
+    truncate: bool,
+) -> None:
     """aiohttp unpacks a compressed body piece by piece, so the cap holds for what it grows to."""
     size = 0
     too_large = not truncate and (reply.content_length or 0) > max_bytes
     watchdog.received(0)
-    with SpooledTemporaryFile(_SPOOLED_BYTES) as body:
-        while not too_large and (chunk := await reply.content.readany()):
-            try:
-                size += body.write(chunk)
-            except OSError as error:
-                cause = f"it cannot be kept in the temporary folder ({error.strerror})."
-                raise failure(str(reply.url), "too-large", cause) from error
-            watchdog.received(size)
-            too_large = size > max_bytes
-        if too_large:
-            reply.close()
-            if not truncate:
-                unpacked = " when unpacked" if "Content-Encoding" in reply.headers else ""
-                cause = f"it is larger than {spelled_size(max_bytes)}{unpacked}."
-                raise failure(str(reply.url), "too-large", cause)
-        body.seek(0)
-        return body.read()
+    while not too_large and (chunk := await reply.content.readany()):
+        try:
+            size += body.write(chunk)
+        except OSError as error:
+            cause = f"it cannot be kept in the temporary folder ({error.strerror})."
+            raise failure(str(reply.url), "too-large", cause) from error
+        watchdog.received(size)
+        too_large = size > max_bytes
+    if too_large:
+        reply.close()
+        if not truncate:
+            unpacked = " when unpacked" if "Content-Encoding" in reply.headers else ""
+            cause = f"it is larger than {spelled_size(max_bytes)}{unpacked}."
+            raise failure(str(reply.url), "too-large", cause)
 
 
 def sendable(headers: Mapping[str, str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ import tracemalloc
 import brotli
 import pytest
 
-from crawling.net import watchdog
+from crawling.net import watchdog, wire
 from crawling.net.fetcher import Fetcher, fetch_now
 from crawling.net.messages import Request
 from tests.support.fetching import failure_of
@@ -117,3 +117,24 @@ def test_a_large_body_that_finds_no_room_on_disk_says_so(website, monkeypatch, t
     assert fetch_now(Request(website.url())).body == bytes(2**21)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
     assert "cannot be kept in the temporary folder" in str(failure_of(website.url()))
+
+
+def test_large_bodies_are_handed_out_a_few_at_a_time(website, monkeypatch):
+    monkeypatch.setattr(wire, "LARGE_BYTES", 3)
+    website["/"] = Reply("large")
+    holding, most = set(), []
+
+    async def read(fetcher, number):
+        for _ in range(2):
+            await fetcher.fetch(Request(website.url(), waits_for_room=True))
+            holding.add(number)
+            most.append(len(holding))
+        holding.remove(number)
+
+    async def read_all():
+        async with Fetcher() as fetcher:
+            await asyncio.gather(*(read(fetcher, number) for number in range(8)))
+
+    asyncio.run(read_all())
+    assert len(most) == 16
+    assert max(most) <= wire.LARGE_AT_ONCE
