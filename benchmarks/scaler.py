@@ -26,7 +26,7 @@ WORKLOADS = {
     "small": Workload(sites=5, pages=4, page_bytes=8_000, latency=0.05, delay=1),
     "large": Workload(sites=60, pages=25, page_bytes=6_000, latency=0.06),
     "slow-network": Workload(sites=44, pages=5, page_bytes=4_000, latency=2),
-    "cpu-heavy": Workload(sites=20, pages=10, page_bytes=200_000, latency=0),
+    "cpu-heavy": Workload(sites=24, pages=14, page_bytes=200_000, latency=0),
 }
 POOLS = (64, 32, 16, 8, 4, 2, 1)
 GOAL = 1.15

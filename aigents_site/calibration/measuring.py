@@ -46,7 +46,8 @@ def sizes_for(sites: int) -> list[int]:
 def measure(workloads: Sequence[Workload]) -> Iterator[Measurement]:
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe(duplex=False)
-    with tempfile.TemporaryDirectory(prefix="aigents-calibration-") as folder, ours:
+    scratch = tempfile.TemporaryDirectory(prefix="aigents-calibration-", ignore_cleanup_errors=True)
+    with scratch as folder, ours:
         process = context.Process(target=_measure_all, args=(Path(folder), workloads, theirs))
         process.start()
         theirs.close()

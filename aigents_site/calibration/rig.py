@@ -35,7 +35,7 @@ from search.topics import watch_for
 
 # Runs a worker on these queues, and passes its keywords on to Celery.
 StartWorker = Callable[..., object]
-_POLL, _CENSUS, _DISPATCH = 0.05, 0.25, 1.0
+_POLL, _CENSUS, _DISPATCH = 0.1, 0.25, 1.0
 _PATIENCE = 600.0
 
 
@@ -124,7 +124,7 @@ def _running(start: StartWorker) -> Iterator[BaseProcess]:
         while not ready.wait(_POLL) or _is_starting(process):
             if not worker.is_alive():
                 raise WorkFailedError("The worker of a trial did not start.")
-            time.sleep(_POLL / 5)
+            time.sleep(0.01)
         yield worker
     finally:
         _end(process)
@@ -132,7 +132,10 @@ def _running(start: StartWorker) -> Iterator[BaseProcess]:
 
 
 def _is_starting(worker: psutil.Process) -> bool:
-    return any(child.status() == psutil.STATUS_RUNNING for child in worker.children())
+    try:
+        return any(child.status() == psutil.STATUS_RUNNING for child in worker.children())
+    except psutil.NoSuchProcess:
+        return True
 
 
 def _end(worker: psutil.Process) -> None:

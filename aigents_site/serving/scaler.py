@@ -22,12 +22,13 @@ from crawling.scaling.work import Work, add_work
 from search.text.lazy import compile_all
 
 _TICK = 1.0
+_CRAWLER = ("crawling.runner", "crawling.translators.html.page", "search.index.writing", "Stemmer")
 
 
 @cache
 def load_crawler() -> None:
     """Once in the worker, where it would otherwise cost each process more than a small crawl."""
-    for module in ("crawling.runner", "crawling.translators.html.page", "Stemmer"):
+    for module in _CRAWLER:
         import_module(module)
     compile_all()
     for model in apps.get_models():

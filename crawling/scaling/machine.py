@@ -64,7 +64,8 @@ class Gauge:
         if running:
             self._eager += weight * (min(eager, running) - self._eager)
             self._running += weight * (running - self._running)
-        appetite = self._eager / self._running if self._running else 0
+        # Samples miss things: that a few jobs were all seen asleep proves little.
+        appetite = max(self._eager, 0.5) / self._running if self._running else 0
         return Room(len(pool), *memory(), self._free_cores, appetite, free_connections())
 
     def _is_ready(self, pid: int) -> bool:

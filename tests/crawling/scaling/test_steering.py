@@ -24,11 +24,11 @@ def add_sites(user, count):
 
 
 def steer(name="here", **done):
-    """One plan and its record, for a node that has just taken its first crawl."""
+    """One plan and its record, for a node that has ten jobs running."""
     bounds = Bounds.of(["crawl", "deliver"], cores=2, crawlers=None, fixed=False)
     steering = Steering(name, os.getpid(), bounds)
     steering.note(done)
-    plan = steering.plan(Pulse({"crawl": 1}, {"crawl": 0, "deliver": 0}, [], set()))
+    plan = steering.plan(Pulse({"crawl": 10}, {"crawl": 0, "deliver": 0}, [], set()))
     steering.record(last=True)
     return plan
 
@@ -61,7 +61,7 @@ def test_nodes_share_one_backlog(user):
     add_sites(user, 40)
     assert steer("first").slots == {"crawl": PUBLISHED.workers(800, 8e6), "deliver": 4}
     second = steer("second").slots["crawl"]
-    assert second == min(PUBLISHED.workers(400, 4e6), 1 + 40 // 2)
+    assert second == min(PUBLISHED.workers(400, 4e6), 10 + 40 // 2)
     minute = Minute.objects.order_by("at").last()
     assert (minute.target, minute.backlog_documents) == (PUBLISHED.workers(800, 8e6) + second, 800)
 
@@ -71,8 +71,8 @@ def test_partial_grant_is_recorded_with_its_cause(user, monkeypatch):
     monkeypatch.setattr(machine, "memory", lambda: (0.35 * GB, GB))
     assert steer().slots == {"crawl": 3, "deliver": 4}
     for row in (Node.objects.get(), Minute.objects.get()):
-        assert (row.target, row.granted, row.limit) == (11, 3, "memory")
-    assert Minute.objects.get().refused == 8
+        assert (row.target, row.granted, row.limit) == (14, 3, "memory")
+    assert Minute.objects.get().refused == 11
 
 
 def test_work_is_added_up_and_old_records_go():
