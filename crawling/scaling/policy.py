@@ -12,8 +12,8 @@ from typing import NamedTuple, Self
 # Jobs, running or waiting, for each worker of the target. Between the marks the target stays.
 HIGH_MARK, LOW_MARK = 1.0, 0.5
 RISE_COOL_DOWN, FALL_COOL_DOWN = 0.2, 10.0
-# Processes that may want each core: one to run, and one to take over when that one waits.
-CROWDING = 2
+# Jobs want a core in bursts. To keep c cores busy, c + CROWDING·√c must want one on average.
+CROWDING = 3
 PROCESS_BYTES = 64 * 2**20
 MEMORY_LEFT_FREE = 0.15
 # A crawl has a second connection, on which it takes turns with other crawls.
@@ -100,9 +100,10 @@ class Grant(NamedTuple):
 def grant(target: int, room: Room) -> Grant:
     spare_memory = room.free_memory - MEMORY_LEFT_FREE * room.total_memory
     spare_connections = room.free_connections - CONNECTIONS_LEFT_FREE
+    cores = max(room.cores, 1)
     limits = {
         "memory": room.processes + spare_memory / PROCESS_BYTES,
-        "cpu": CROWDING * max(room.cores, 1) / room.appetite if room.appetite else math.inf,
+        "cpu": (cores + CROWDING * cores**0.5) / room.appetite if room.appetite else math.inf,
         "connections": room.processes + spare_connections / PROCESS_CONNECTIONS,
     }
     limit, workers = min(limits.items(), key=lambda pair: pair[1])

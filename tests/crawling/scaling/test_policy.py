@@ -45,8 +45,9 @@ def test_target_falls_only_after_a_whole_cool_down_below_the_low_mark():
     [
         ({}, (40, "")),
         ({"appetite": 0}, (40, "")),
-        ({"appetite": 1}, (4, "cpu")),
-        ({"appetite": 1, "cores": 0.1}, (2, "cpu")),
+        ({"appetite": 1}, (6, "cpu")),
+        ({"appetite": 1, "cores": 16}, (28, "cpu")),
+        ({"appetite": 1, "cores": 0.1}, (4, "cpu")),
         ({"free_memory": 2 * GB}, (18, "memory")),
         ({"free_memory": 0}, (0, "memory")),
         ({"free_connections": 30}, (15, "connections")),
