@@ -10,6 +10,7 @@ from crawling.regions.examples import element_saying, generalise, path_to
 from crawling.regions.paths import compile_path
 from crawling.regions.tree import Tree
 from search.errors import BadInputError
+from tests.support.fuzzing import damaged, jumbles
 
 LIST = "<p>Fruit</p><ul>" + "".join(f"<li><a href='{n}.html'>{n}</a>" for n in "abcdef") + "</ul>"
 
@@ -208,8 +209,30 @@ def test_the_three_languages_agree(markup):
     assert found[0] == found[1] == found[2]
 
 
+PATHS = [
+    "document.ul[0].li[i:1-3].a[0].href",
+    "ul > li:nth-child(2n+1):not(.x) a[href$='.html' i]::attr(href)",
+    "li:has(> a):-soup-contains('a'), p:lang(en)::text",
+    "//li[position() < 3 and contains(., 'a')]/a/@href | //p/text()",
+    "substring(concat(count(//li), name(/*)), 1, 2)",
+    "(//a)[last()]/ancestor::*/namespace::*",
+]
+PIECES = [
+    *"[]().:*/@-,'\"01 \\#>|$é²\0\n\x0c",
+    "",
+    "9" * 30,
+    "::",
+    "..",
+    "//",
+    " div ",
+    "css:",
+    "xpath:",
+]
+PIECES += ["document", "li", "i:", "text", "node()", "comment()", "\\0 ", "\\110000", "\ufffe"]
+
+
 @settings(max_examples=400)
-@given(st.lists(st.sampled_from([*"[]().:*/@-,'\"01 \\#>|é\0", "document", "li", "i:", "text"])))
-def test_any_text_is_a_path_or_a_path_error(pieces):
+@given(jumbles(PIECES) | damaged(PATHS, PIECES))
+def test_any_text_is_a_path_or_a_path_error(path):
     with suppress(PathError):
-        assert all(isinstance(value, str) for value in values(LIST, "".join(pieces)))
+        assert all(isinstance(value, str) for value in values(LIST, path))

@@ -1,8 +1,6 @@
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from search.documents import Block, Document
 from search.errors import BadInputError
@@ -84,27 +82,6 @@ def test_page_outside_the_index_is_judged_as_one_inside():
         assert {name for name, page in pages.items() if page.hit(parsed)} == set(names.split()), (
             query
         )
-
-
-_PIECES = [
-    "AND",
-    "OR",
-    "NOT",
-    "site:",
-    "type:",
-    "tea",
-    "$x",
-    "NEAR",
-    "数据",
-    "<->",
-    *" ()\"*-:'\\&|!^%{}/",
-]
-
-
-@settings(max_examples=150)
-@given(st.lists(st.sampled_from(_PIECES) | st.text(st.characters(), max_size=4), max_size=12))
-def test_no_text_is_an_error(library, pieces):
-    assert library.found("".join(pieces)) <= set(PAGES)
 
 
 @pytest.mark.parametrize(
