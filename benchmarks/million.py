@@ -3,7 +3,7 @@
     python -m benchmarks.million [--sites 1000000]
 
 On a PostgreSQL server of its own. The measured sites are chapters of the PostgreSQL manual
-(apt-get install nginx postgresql-doc-15). The million are rows, with no pages.
+to depth 1 (apt-get install nginx postgresql-doc-15). The million are rows, with no pages.
 """
 
 import argparse
@@ -25,7 +25,7 @@ from benchmarks.nginx import MANUAL, serve_folder
 from tests.support.installation import Installation
 from tests.support.servers import Postgres, Redis
 
-SITES, PAGES = 12, 20
+SITES = 6
 
 
 def ask(sql: str) -> Any:
@@ -101,14 +101,18 @@ def measure_sites(meter: Meter) -> None:
         return Crawl.objects.aggregate(all=Sum("requests"))["all"] or 0
 
     with serve_folder(MANUAL) as server:
-        sites = [add_site(owner(), f"{server.origin}/{at}", max_pages=PAGES) for at in chapters]
+        sites = [add_site(owner(), f"{server.origin}/{at}", depth=1) for at in chapters]
         warm_up, *sources = (site.source_id for site in sites)
         Schedule.objects.update(due_at=timezone.now() + timedelta(days=1))
         check(warm_up)
         learn_source(warm_up)
         print("| For one site | Requests | Worker CPU | PostgreSQL CPU | Queries | Log | Stored |")
         print("|---|---|---|---|---|---|---|")
-        steps = {"First crawl": check, "Learning its words": learn_source, "Later check": check}
+        steps = {
+            "First crawl": check,
+            "Learning its words": learn_source,
+            "A check that finds no change": check,
+        }
         for name, step in steps.items():
             stored, asked, before = size(), requests(), meter.read()
             for source in sources:
@@ -120,8 +124,6 @@ def measure_sites(meter: Meter) -> None:
                 f"| {each['log'] / 1000:.0f} kB | {(size() - stored) / SITES / 1000:.1f} kB |",
                 flush=True,
             )
-            # Pages that the limit left unread would make the next check a first crawl again.
-            Page.objects.filter(checked_at=None).delete()
     print(f"\n{Page.objects.readable().count() / len(sites):.0f} pages a site")
     print(f"{ask('SELECT avg(pg_column_size(c))::int FROM crawling_crawl c')} bytes a crawl record")
 
