@@ -57,7 +57,11 @@ class Channel(filesystem.Channel):
             raise Empty
 
     def _waiting(self, queues: list[str]) -> Iterator[tuple[str, Path]]:
-        names = sorted(os.listdir(self.data_folder_in))  # noqa: PTH208 - 20 times a second
+        # POSIX locks, unlike flock, are not inherited by the pool. But a process is never refused
+        # its own lock, and loses it on closing the file a second time.
+        held = {file.name.rpartition("/")[2] for file in self._held.values()}
+        listed = os.listdir(self.data_folder_in)  # noqa: PTH208 - 20 times a second
+        names = sorted(name for name in listed if name not in held)
         for queue in queues if names else ():
             for name in names:
                 if name.endswith(f".{queue}.msg"):
@@ -66,10 +70,6 @@ class Channel(filesystem.Channel):
                     yield queue, self.folder / name
 
     def _claim(self, path: Path) -> dict[str, Any] | None:
-        # POSIX locks, unlike flock, are not inherited by the pool. But a process is never refused
-        # its own lock, and loses it on closing the file a second time.
-        if any(file.name == str(path) for file in self._held.values()):
-            return None
         try:
             file = path.open("r+b")
         except FileNotFoundError:
