@@ -87,7 +87,8 @@ class Follower:
             onward.trap = family_reached(link.url, family) if family and page is None else ""
             onward.backlog = page.checked_at is None if page else visit.backlog
         else:
-            self._shorten(onward, depth)
+            if depth < onward.depth:
+                self._shorten(onward, depth)
             queued = self._brief.full or page is None or page.checked_at is None
             if onward.trap and not family:
                 onward.trap = ""
@@ -107,11 +108,10 @@ class Follower:
         return (onward, Reason.SEARCH) if visit.reason == Reason.SEARCH else None
 
     def _shorten(self, visit: Visit, depth: int) -> None:
-        if depth < visit.depth:
-            visit.depth = depth
-            # Links that were too deep from there may now be within the limit.
-            if self._brief.depth is not None and visit.state == "read":
-                self.again.append(visit)
+        visit.depth = depth
+        # Links that were too deep from there may now be within the limit.
+        if self._brief.depth is not None and visit.state == "read":
+            self.again.append(visit)
 
     def _track(self, visit: Visit, links: Sequence[Link]) -> None:
         for topic in self._tracker.topics_at(visit.places):

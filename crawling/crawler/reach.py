@@ -23,6 +23,8 @@ class Reach:
 
     def admits(self, url: str) -> str | None:
         """The address as it is stored, if the crawl may go there."""
+        if url.startswith(self.scope.folder):
+            return url
         located = self.scope.locate(url)
         wide = self._brief.whole_site or self._notes.from_feed
         return located if located and (wide or self.scope.in_folder(located)) else None
