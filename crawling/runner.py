@@ -44,7 +44,7 @@ def run_slice(source_id: int, seconds: float) -> bool:
             with suppress(LeaseLostError):
                 _advance_or_give_up(lease, seconds)
             lease.release()
-    except Error as error:
+    except Exception as error:
         if not is_outage(error):
             raise
         cause = fault.message if (fault := fault_of(error)) else error

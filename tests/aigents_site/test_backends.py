@@ -3,6 +3,7 @@ import random
 import pytest
 
 from aigents_site import backends
+from aigents_site.api import throttling
 from aigents_site.api.throttling import UserThrottle
 from aigents_site.celery import LONGEST_JOB, _broker, app
 from crawling.net.locators import is_storable
@@ -40,15 +41,17 @@ def test_api_limit_is_shared_through_redis_and_survives_its_loss(api, settings, 
     def statuses(count):
         return [api.get("/api/v1/sites/").status_code for _ in range(count)]
 
-    monkeypatch.setattr(UserThrottle, "rate", "3/minute")
+    monkeypatch.setattr(UserThrottle, "rate", "3/hour")
+    monkeypatch.setattr(throttling, "_TIMEOUT", 60)
     monkeypatch.setattr(UserThrottle, "_redis_back_at", 0)
     settings.RATE_LIMITS = True
     with Redis() as redis:
         settings.REDIS_URL = redis.url()
+        UserThrottle.cache.clear()
         assert statuses(2) == [200, 200]
         UserThrottle.cache.clear()  # As another web process would find it.
         assert statuses(2) == [200, 429]
-        assert 0 < int(api.get("/api/v1/sites/")["Retry-After"]) <= 60
+        assert 0 < int(api.get("/api/v1/sites/")["Retry-After"]) <= 3600
     assert statuses(4) == [200, 200, 200, 429]
     UserThrottle.cache.clear()
 

@@ -1,6 +1,7 @@
 """Installations on either set-up, each with a migrated store of its own."""
 
 import shutil
+import socket
 
 import pytest
 
@@ -31,6 +32,14 @@ def migrated(installation):
 def postgres():
     """Shared by all tests of a process. One that restarts a server makes its own `Postgres()`."""
     return shared_postgres()
+
+
+@pytest.fixture(autouse=LARGE)
+def empty_redis():
+    """The product in the tests' own process leaves messages and counters there."""
+    with socket.create_connection(("127.0.0.1", shared_redis().port)) as client:
+        client.sendall(b"FLUSHDB\r\n")
+        client.recv(16)
 
 
 @pytest.fixture
