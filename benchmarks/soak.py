@@ -123,7 +123,7 @@ def report(ordeal, traffic, samples, log):
     print(f"mails {len(ordeal.mailbox.mails):,}, frame updates {done}")
     print(f"Requests {statuses.total():,}, by status {dict(statuses)}")
     for kind, seconds in traffic.seconds.items():
-        cuts = statistics.quantiles(seconds, n=100)
+        cuts = statistics.quantiles(seconds, n=100, method="inclusive")
         print(f"  {kind:<6}{len(seconds):>6,}: median {cuts[49] * 1000:.0f} ms, ", end="")
         print(f"99% {cuts[98] * 1000:.0f} ms, slowest {max(seconds) * 1000:.0f} ms")
     print("Median MB in each third of the run")
