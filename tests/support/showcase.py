@@ -100,6 +100,8 @@ def furnish(user, website, extra="", link="/about"):
     frame.post("search", url=website.url(), q=f"{extra} kettle")
     queues = {"crawl": {"slots": 4, "running": 4, "waiting": 6}}
     Node.objects.create(name=f"{extra}box:1", queues=queues, target=10, granted=4, limit="cpu")
+    # So that it stays alive however long the test takes.
+    Node.objects.update(seen_at=timezone.now() + timedelta(hours=1))
     Minute.objects.create(at=timezone.now() - timedelta(minutes=9), refused=6, limit="memory")
     consider([Observation(n, 900 * n, 1 + n // 9) for n in range(1, 31)])
     objects = {
