@@ -55,7 +55,7 @@ COMMANDS = {
     "health": Command("health", "check that the database and the broker answer"),
     "rekey": Command("rekey", "change the secret key that all machines share", needs_store=False),
 }
-_LASTING = ("serve", "web", "worker", "scheduler", "mcp")
+_LASTING = ("serve", "demo", "web", "worker", "scheduler", "mcp")
 _READING = ("backup", "export", "search", "sites")
 
 

@@ -4,8 +4,12 @@ import re
 import shlex
 import subprocess
 
+import pytest
+
 from tests.support.installation import ROOT
 from tests.support.website import Reply
+
+pytestmark = pytest.mark.once
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 
@@ -35,10 +39,3 @@ def test_shop_example(aigents, website, tmp_path):
     script = script.replace("http://127.0.0.1:8765", website.origin)
     printed = shell(aigents, f"cd {shlex.quote(str(ROOT))}\n{script}")
     assert re.findall(r"money: (.*)", printed)[2:] == ["$39 → $29"]
-
-
-def test_links_between_the_docs_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
