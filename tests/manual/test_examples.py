@@ -16,6 +16,7 @@ PRINTED = {
     "backup": ["aigents.zip"],
     "chat": ["$39", "Checked"],
     "commands": ['"money": "$39"', "Kettle"],
+    "dom-paths": ["/news/kettle", '"Price"', '"name": "Toaster"'],
     "frame": ["<script async", "Added 1 visit", "Visits: 1."],
     "importing": ["Added"],
     "search": ["heat pump", "3 March 2025"],
@@ -32,6 +33,9 @@ NOT_RUN = re.compile(
 )
 PAGE = """<title>Kettle</title><h1>Kettle</h1><p>The price of this kettle is $39.</p>
 <p>A grant pays for a heat pump. Its release date is 3 March 2025.</p>"""
+SAVED = """<div><ol><li><a href="kettle">Kettle</a></ol></div>
+<table class="prices"><tr><th>Item<th>Price<tr><td>Kettle<td>$39</table>
+<div class="item"><h2>Toaster</h2><a href="toaster">More</a></div>"""
 LOG = '192.0.2.1 - - [03/Mar/2025:10:00:00 +0000] "GET / HTTP/1.1" 200 9 "-" "Mozilla/5.0"\n'
 
 
@@ -62,9 +66,11 @@ def shell(aigents, script, folder):
 @pytest.fixture
 def home(tmp_path, website):
     website["/"] = website["/shop/"] = PAGE
+    website["/news/"] = SAVED
     folder = tmp_path / "home"
     (folder / "notes").mkdir(parents=True)
     (folder / "notes/pump.txt").write_text("The heat pump is serviced in May.")
+    (folder / "saved.html").write_text(SAVED)
     (folder / "access.log.1.gz").write_bytes(compress(LOG.encode()))
     (folder / "subscriptions.opml").write_text(f'<opml><outline xmlUrl="{website.url()}"/></opml>')
     return folder
