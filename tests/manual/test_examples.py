@@ -16,7 +16,7 @@ PRINTED = {
     "backup": ["aigents.zip"],
     "chat": ["$39", "Checked"],
     "commands": ['"money": "$39"', "Kettle"],
-    "dom-paths": ["/news/kettle", '"Price"', '"name": "Toaster"'],
+    "dom-paths": ["/news/kettle", '"Price"', "Toaster\ttoaster"],
     "frame": ["<script async", "Added 1 visit", "Visits: 1."],
     "importing": ["Added"],
     "search": ["heat pump", "3 March 2025"],
@@ -90,6 +90,10 @@ def test_commands(name, aigents, website, home):
     script = on(website, script_of(name))
     if name == "search":
         script = f"aigents watch {website.origin}\n{script}"
+    elif name == "backup":
+        script = f"aigents token --user ada\n{script}"
+        # Each way to restore is meant for another state of the store.
+        script = script.replace("aigents restore", "AIGENTS_DATA_DIR=restored aigents restore")
     elif name == "frame":
         script = script.replace("KEY", "$(aigents host list | cut -d' ' -f1)")
     printed = shell(aigents, script, home)
