@@ -84,6 +84,7 @@ def run(options: Options) -> Report:
         started = time.process_time()
         matchers[name] = matcher_of(sources)
         compiling[name] = time.process_time() - started
+    matching(matchers[FEW], pages)  # or it alone would pay for what is imported on first use
     rounds = [
         {name: matching(matcher, pages) for name, matcher in matchers.items()}
         for _ in range(2 * options.rounds - 1)
