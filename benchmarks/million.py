@@ -48,6 +48,7 @@ class Meter:
         from django.db.backends.signals import connection_created
 
         self._server, self._queries = psutil.Process(postgres.process.pid), 0
+        self._own_cost = 0.0
         connection_created.connect(self._watch)
         self._watch(connection)
 
@@ -60,12 +61,14 @@ class Meter:
             connection.execute_wrappers.append(count)
 
     def read(self) -> Counter[str]:
-        server = 0.0
+        server, began = 0.0, time.process_time()
         for process in (self._server, *self._server.children()):
             with suppress(psutil.NoSuchProcess):
                 server += sum(process.cpu_times()[:4])
         log = int(ask("SELECT pg_current_wal_insert_lsn() - '0/0'"))
-        return Counter(ours=time.process_time(), server=server, queries=self._queries, log=log)
+        ours = began - self._own_cost
+        self._own_cost += time.process_time() - began
+        return Counter(ours=ours, server=server, queries=self._queries, log=log)
 
     def cpu_of(self, function: Callable[[], None]) -> float:
         """Seconds, ours and the server's together."""
@@ -159,6 +162,7 @@ def measure_rounds(meter: Meter, count: int) -> None:
     multiply("crawling_schedule", count, source_id="n", due_at=due_at)
     ask("ANALYZE")
     rounds = []
+    dispatch()  # It loads Celery.
     for _ in range(9):
         ask("UPDATE crawling_schedule SET queued_until = NULL WHERE queued_until IS NOT NULL")
         rounds.append(meter.cpu_of(dispatch))
