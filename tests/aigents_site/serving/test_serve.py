@@ -42,6 +42,7 @@ def test_killed_supervisor_leaves_nothing_and_frees_its_port_and_folder(served, 
     assert again.stop() == 0
 
 
+@pytest.mark.sqlite_only("the embedded queue's folder shows that the worker has started")
 def test_current_folder_is_neither_imported_from_nor_written_to(start, aigents, tmp_path):
     here = tmp_path / "here"
     here.mkdir()

@@ -148,9 +148,8 @@ def test_only_one_process_forgets_at_a_time(db):
 
 
 @whole_store
+@pytest.mark.sqlite_only("only its log counts towards the budget")
 def test_a_reader_in_the_way_of_the_log_does_not_make_it_forget_more(user):
-    if connection.vendor != "sqlite":
-        pytest.skip("Only SQLite's log counts towards the budget.")
     site = stored_site(user, "Welcome.")
     for n in range(60):
         store(site, "", *prose(n))

@@ -66,5 +66,6 @@ def test_the_api_sets_the_budget_and_asks_for_room(api_as):
 def test_the_command_accounts_for_the_files_on_disk(aigents):
     [record] = aigents.json("storage", "--budget", "500MB", "--compact")
     assert record["budget"] == 500_000_000
-    assert record["size"] == (aigents.folder / "aigents.sqlite3").stat().st_size
+    if not aigents.env["DATABASE_URL"]:
+        assert record["size"] == (aigents.folder / "aigents.sqlite3").stat().st_size
     assert sum(part["size"] for part in record["parts"]) == record["size"]
