@@ -100,7 +100,9 @@ def _condition(text: str) -> Condition:
         raise BadInputError(
             f'I cannot read "{text[:80]}" as a condition. Try: what is new where price < 100?'
         )
-    test, value = _COMPARE[found[2].lower()], found[3].strip("\"'“” ")
+    # Ignoring case, a regex also takes "ıs" for "is". Signs stay unfolded, or ≠ would become =.
+    test = _COMPARE.get(found[2]) or _COMPARE[fold(found[2])]
+    value = found[3].strip("\"'“” ")
     whole = [each for each in find_values(value) if each.end - each.start == len(value)]
     if not whole and test not in (operator.eq, operator.ne):
         raise BadInputError(f'"{value[:80]}" is no number, sum of money or date to compare with.')

@@ -5,6 +5,7 @@ from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from personalization.feed.chat.conditions import conditions_of
 from personalization.feed.chat.dialogue import say
 from personalization.feed.chat.language import PHRASES, WITHOUT_ARGUMENT, phrases, understand
 from tests.support.belongings import belongings, cut_off
@@ -49,9 +50,17 @@ def test_any_messages_in_a_row_are_each_answered(reader, texts):
 
 
 @given(
-    openings(set(PHRASES) - WITHOUT_ARGUMENT),
+    openings(set(PHRASES) - WITHOUT_ARGUMENT - {"help"}),  # "hi" is itself a courtesy
     st.sampled_from([str, str.upper, "Please {}".format, "could you {}".format]),
     st.sampled_from(["$x {a b}", "https://a.example/?q=1&b", "12", '"C++" -é', "招聘 $money"]),
 )
 def test_case_and_courtesy_change_neither_the_intent_nor_its_subject(phrase, dress, subject):
     assert understand(f"{dress(phrase)} {subject}")[:2] == (understand(phrase).intent, subject)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("ıs", "="), ("İS", "="), ("leſs than", "<"), ("AT MOST", "≤"), ("≠", "not")],
+)
+def test_a_comparison_in_any_letter_case_means_its_sign(typed, meant):
+    assert conditions_of(f"price {typed} 5") == conditions_of(f"price {meant} 5")
