@@ -8,7 +8,7 @@ import sys
 from importlib import import_module
 from typing import Any, NamedTuple, NoReturn
 
-from aigents_site import __version__, environment
+from aigents_site import __version__, environment, loading
 from aigents_site.logs import cover_tracebacks
 from aigents_site.terminal import warn
 from search.errors import AigentsError, BadInputError
@@ -128,9 +128,10 @@ def _dispatch(argv: list[str]) -> int:
     args = parser.parse_args(rest)
     if not command.needs_store:
         return module.run(args) or 0
-    from aigents_site.store import close_store, open_store
+    with loading.for_good():
+        from aigents_site.store import close_store, open_store
 
-    open_store(to_read=name in _READING)
+        open_store(to_read=name in _READING)
     status = module.run(args) or 0
     close_store()
     return status

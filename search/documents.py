@@ -53,13 +53,22 @@ class Entry(NamedTuple):
     image: str = ""
 
 
+class Wording(NamedTuple):
+    """A document as the index takes it."""
+
+    line: str  # its words in order, with spaces between
+    distinct: str  # each of them once
+    length: int
+    language: str
+
+
 class Forms(NamedTuple):
     """What storing and indexing make of a document, for another process to work out."""
 
     content: bytes
     links: bytes
     text_hash: int
-    line: str | None  # None unless it is the same whatever a source's specialist terms
+    wording: Wording | None = None  # if it is the same whatever a source's specialist terms
 
 
 @dataclass(frozen=True, slots=True)

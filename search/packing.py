@@ -18,11 +18,11 @@ Blob = bytes | memoryview
 _Row = TypeVar("_Row", Block, Link)
 
 
-def stored_forms(document: Document, line: str | None = None) -> Forms:
+def stored_forms(document: Document) -> Forms:
     if document.forms:
         return document.forms
     text_hash = hash_bytes(f"{document.title}\n{document.text}".encode(errors="replace"))
-    return Forms(pack_content(document), pack_links(document.links), text_hash, line)
+    return Forms(pack_content(document), pack_links(document.links), text_hash)
 
 
 def pack_content(document: Document) -> bytes:

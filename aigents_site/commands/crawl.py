@@ -1,6 +1,7 @@
 import argparse
 
 from aigents_site.commands.storage import keep_within_budget
+from aigents_site.loading import load_crawler
 from aigents_site.terminal import add_json_option, add_user_option, warn
 
 
@@ -11,10 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from crawling.net.tls import import_aiohttp_quickly
-
-    import_aiohttp_quickly()
-
+    load_crawler()
     from django.utils import timezone
 
     from aigents_site.accounts.users import user_named

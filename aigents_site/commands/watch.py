@@ -2,6 +2,7 @@ import argparse
 import re
 from datetime import timedelta
 
+from aigents_site.loading import load_crawler
 from aigents_site.terminal import add_json_option, add_user_option, add_var_option, domains_of
 
 _UNITS = {
@@ -49,10 +50,7 @@ def duration(text: str) -> timedelta:
 
 
 def run(args: argparse.Namespace) -> int:
-    from crawling.net.tls import import_aiohttp_quickly
-
-    import_aiohttp_quickly()
-
+    load_crawler()
     from django.db import transaction
     from django.utils import timezone
 

@@ -12,8 +12,8 @@ from typing import Any
 
 from crawling.translators.errors import TranslationError
 from crawling.translators.table import translate_light
-from search.documents import Document, Forms
-from search.index.analysis import latin_page_line
+from search.documents import Document, Forms, Wording
+from search.index.analysis import latin_wording
 from search.packing import stored_forms, unpack_document
 
 LENGTH = struct.Struct("!I")
@@ -27,9 +27,9 @@ def frame(values: Any) -> bytes:
 def document_in(answer: bytes) -> Document | None:
     if not (values := answer and marshal.loads(answer)):
         return None
-    forms, unstored = Forms(*values[0]), values[1]
-    document = unpack_document(forms.content, forms.links, **unstored)
-    document.keep(forms)
+    content, links, text_hash, wording, unstored = values
+    document = unpack_document(content, links, **unstored)
+    document.keep(Forms(content, links, text_hash, wording and Wording(*wording)))
     return document
 
 
@@ -54,4 +54,5 @@ def _answer(body: bytes, url: str, content_type: str) -> Any:
     if document is None:
         return None
     unstored = {"canonical": document.canonical, "noindex": document.noindex}
-    return tuple(stored_forms(document, latin_page_line(document))), unstored
+    wording = latin_wording(document)
+    return *stored_forms(document)[:3], wording and tuple(wording), unstored

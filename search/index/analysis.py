@@ -6,7 +6,7 @@ boundaries. Chinese is held a second time as segmented words, which is what a pl
 
 from collections.abc import Sequence
 
-from search.documents import Document
+from search.documents import Document, Wording
 from search.text.folding import fold
 from search.text.stopwords import ALL_STOP_WORDS, STOP_WORDS
 from search.text.tokens import HAN, UNSPACED, WORD_BYTES, compiled, in_ascii
@@ -30,14 +30,23 @@ def spelled_out(text: str) -> list[str]:
 
 
 def page_line(document: Document, terms: frozenset[str] = frozenset()) -> str:
-    if document.forms and document.forms.line is not None:
-        return document.forms.line
     return line_of(_texts(document), terms)
 
 
-def latin_page_line(document: Document) -> str | None:
+def wording_of(document: Document, terms: frozenset[str] = frozenset()) -> Wording:
+    known = document.forms.wording if document.forms else None
+    return known or _wording(document, page_line(document, terms))
+
+
+def latin_wording(document: Document) -> Wording | None:
     """None for a page with other scripts, where a source's terms may matter."""
-    return _latin_line(_texts(document))
+    line = _latin_line(_texts(document))
+    return None if line is None else _wording(document, line)
+
+
+def _wording(document: Document, line: str) -> Wording:
+    used = line.split()
+    return Wording(line, " ".join(dict.fromkeys(used)), len(used), language_of(document, used))
 
 
 def _texts(document: Document) -> list[str]:

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from search.documents import Document
-from search.index.analysis import language_of, line_of, page_line
+from search.index.analysis import line_of, page_line, wording_of
 from search.index.models import Entry, Shelf
 from search.index.postings import FINDINGS, PAGES, backend, rows
 from search.index.vocabulary import record_words
@@ -50,11 +50,9 @@ def _index(shelf: Shelf, documents: dict[int, Document]) -> None:
     lines, values = {}, []
     used: dict[str, set[str]] = defaultdict(set)
     for page_id, document in documents.items():
-        lines[page_id] = page_line(document, terms)
-        words = lines[page_id].split()
-        language = language_of(document, words)
-        used[language].update(words)
-        values += [page_id, shelf.source_id, language, len(words)]
+        lines[page_id], distinct, length, language = wording_of(document, terms)
+        used[language].update(distinct.split())
+        values += [page_id, shelf.source_id, language, length]
     drop_pages(list(documents))
     # Without model instances, which every crawl would pay for.
     made = rows(

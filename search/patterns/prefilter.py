@@ -48,13 +48,15 @@ class Prefilter:
             literal = {at: own for at, own in literal.items() if at not in loose}
         if literal:
             self._sifters.append(_Needles(literal).sift)
+        self._telltales = None if len(loose) >= MANY else _telltales(literal.values())
 
     def candidates(self, texts: Sequence[str]) -> dict[int, set[int]]:
         """For each text that can hold a match, the positions of the patterns to try on it."""
         found: dict[int, set[int]] = {}
         for start in range(0, len(texts), _BATCH) if self._sifters else ():
-            for at, pattern in self._by_needles(_skeleton(texts[start : start + _BATCH])):
-                found.setdefault(start + at, set()).add(pattern)
+            if self._is_worth_sifting(batch := texts[start : start + _BATCH]):
+                for at, pattern in self._by_needles(_skeleton(batch)):
+                    found.setdefault(start + at, set()).add(pattern)
         for pattern in self._without_needles:
             for at, text in enumerate(texts):
                 if _may_match(self._roots[pattern], text, {}):
@@ -76,6 +78,11 @@ class Prefilter:
                 ):
                     found.setdefault(at, set()).add(pattern)
         return found
+
+    def _is_worth_sifting(self, texts: Sequence[str]) -> bool:
+        if self._telltales is None or (plain := in_ascii(" ".join(texts))) is None:
+            return True
+        return any(map(plain.lower().__contains__, self._telltales))
 
     def _by_needles(self, skeleton: str) -> Iterator[tuple[int, int]]:
         likely = [pair for sift in self._sifters for pair in sift(skeleton)]
@@ -131,6 +138,16 @@ class _Needles:
                     for pattern in by_second[second]:
                         found[pattern] = found.get(pattern, 0) | both
         return found.items()
+
+
+def _telltales(patterns: Iterable[Sequence[Clause]]) -> set[str] | None:
+    """Words of which every match holds one, if they are so few that looking for each pays."""
+    words = set()
+    for clauses in patterns:
+        words |= {max(each.split(), key=len, default="") for each in _spellings(clauses[0])}
+        if len(words) > _FEW_CHOICES:
+            return None
+    return words
 
 
 def _loose_words(clauses: Sequence[Clause]) -> list[str]:

@@ -64,6 +64,9 @@ def is_han(text: str) -> bool:
 def starts_word(text: str) -> bool:
     if text[0].isascii():
         return text[0].isalnum()
+    # Spares a page with curly quotes the compiling of the large expression.
+    if (text < "\u0e00" or "\u2000" <= text < "\u3000") and not text[0].isalnum():
+        return False
     found = compiled(_TOKEN).match(text[0])
     return bool(found and found[1])
 

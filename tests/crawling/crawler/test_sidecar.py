@@ -10,7 +10,7 @@ from crawling.crawler import preparing, reading, sidecar
 from crawling.crawler.sidecar import Sidecar
 from crawling.net.messages import Response
 from crawling.translators import translate
-from search.index.analysis import page_line
+from search.index.analysis import wording_of
 from search.models import Page
 from search.packing import stored_forms
 from tests.support.watching import links
@@ -63,7 +63,7 @@ def test_it_gives_the_same_documents_and_leaves_odd_pages_to_the_crawl():
     answers = asyncio.run(run())
     assert repr(answers) == repr([page, None, None, feed])
     assert answers[0].forms == stored_forms(page)
-    assert answers[3].forms == stored_forms(feed, page_line(feed))
+    assert answers[3].forms == stored_forms(feed)._replace(wording=wording_of(feed))
     assert replace(answers[0], title="Door").forms is None
     assert processes() == []
 
