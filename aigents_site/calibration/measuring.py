@@ -2,8 +2,11 @@
 
 import math
 import multiprocessing
+import os
 import signal
 import statistics
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from multiprocessing.connection import Connection
@@ -44,32 +47,38 @@ def sizes_for(sites: int) -> list[int]:
 
 
 def measure(workloads: Sequence[Workload]) -> Iterator[Measurement]:
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe(duplex=False)
+    ours, theirs = multiprocessing.Pipe()
+    # This very copy of the code, and nothing from the current folder.
+    env = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    script = f"from {__name__} import _measure_all; _measure_all({theirs.fileno()})"
     scratch = tempfile.TemporaryDirectory(prefix="aigents-calibration-", ignore_cleanup_errors=True)
     with scratch as folder, ours:
-        process = context.Process(target=_measure_all, args=(Path(folder), workloads, theirs))
-        process.start()
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", script], env=env, pass_fds=[theirs.fileno()]
+        )
         theirs.close()
         try:
+            ours.send((Path(folder), workloads))
             for _ in workloads:
                 if isinstance(answer := ours.recv(), str):
                     raise WorkFailedError(answer)
                 yield answer
-        except EOFError:
+        except (EOFError, ConnectionError):
             raise WorkFailedError("The process that times the workers was killed.") from None
         finally:
             process.kill()
-            process.join()
+            process.wait()
 
 
-def _measure_all(folder: Path, workloads: Sequence[Workload], line: Connection) -> None:
+def _measure_all(descriptor: int) -> None:
     from celery.platforms import set_pdeathsig
 
     from aigents_site.calibration.scratch import open_scratch
 
     set_pdeathsig("SIGKILL")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    line = Connection(descriptor)
+    folder, workloads = line.recv()
     try:
         open_scratch(folder)
         for number, workload in enumerate(workloads):

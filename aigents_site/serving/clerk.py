@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 class Report(NamedTuple):
     running: Mapping[str, int]
+    starting: int
     processes: list[int]
     done: dict[str, Work]
 
@@ -84,7 +85,8 @@ def _serve(line: Connection, bounds: Bounds, meter: Meter) -> None:
         report: Report = line.recv()
         steering.note(report.done)
         queued = {queue: _queued(channel, queue, report) for queue in bounds.least}
-        plan = steering.plan(Pulse(report.running, queued, report.processes, meter.querying()))
+        pulse = Pulse(report.running, queued, report.processes, meter.querying(), report.starting)
+        plan = steering.plan(pulse)
         line.send(plan)
         steering.record(last=plan.again is None)
     connections.close_all()

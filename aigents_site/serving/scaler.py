@@ -10,6 +10,7 @@ from typing import Any
 
 from celery.concurrency.asynpool import AsynPool
 from celery.concurrency.prefork import TaskPool
+from celery.worker import state
 from celery.worker.autoscale import Autoscaler
 from django.apps import apps
 
@@ -102,7 +103,8 @@ class Scaler(Autoscaler):  # type: ignore[misc]
         # Again and again, since Celery forgets its readers when it reconnects to the broker.
         hub.add_reader(self._clerk.line.fileno(), self._hear, self._clerk)
         if now >= self._report_at:
-            report = Report(slots.in_use(), self.pool.info["processes"], self._done)
+            starting = self.qty - len(state.active_requests)
+            report = Report(slots.in_use(), starting, self.pool.info["processes"], self._done)
             try:
                 self._clerk.line.send(report)
             except OSError:

@@ -54,13 +54,21 @@ class Gauge:
         self._eager = self._running = 0.0
 
     def read(
-        self, pool: Collection[int], querying: Collection[int], running: int, weight: float
+        self,
+        pool: Collection[int],
+        querying: Collection[int],
+        running: int,
+        weight: float,
+        starting: int = 0,
     ) -> Room:
-        """`weight` is how much this sample counts against all earlier ones."""
+        """`weight` is how much this sample counts against all earlier ones.
+
+        Jobs that are `starting` count as eager: their processes sleep only until the job arrives.
+        """
         if time.monotonic() - self._surveyed_at >= _SURVEY_SECONDS:
             self._survey(pool)
         family = {*pool, *self._started_by_jobs}
-        eager = sum(pid in querying or self._is_ready(pid) for pid in family)
+        eager = starting + sum(pid in querying or self._is_ready(pid) for pid in family)
         if running:
             self._eager += weight * (min(eager, running) - self._eager)
             self._running += weight * (running - self._running)

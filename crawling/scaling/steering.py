@@ -32,6 +32,7 @@ class Pulse(NamedTuple):
     queued: Mapping[str, int]  # messages that wait in the broker
     processes: list[int]
     querying: set[int]  # the processes that wait for the database
+    starting: int = 0  # running jobs that no process has begun yet
 
 
 class Plan(NamedTuple):
@@ -73,7 +74,9 @@ class Steering:
             need = Need(running, sum(jobs.values()) - running)
             self._target = self._target.after(predicted + others, need, now)
             again, weight = _GROWING if now - self._target.raised_at < _GROWING_FOR else _STEADY
-            room = self._gauge.read(pulse.processes, pulse.querying, running, weight)
+            room = self._gauge.read(
+                pulse.processes, pulse.querying, running, weight, pulse.starting
+            )
             granted = policy.grant(self._target.workers, room)
         resting = self._node.resting = now - self._busy_at >= policy.FALL_COOL_DOWN
         if resting and not bounds.fixed:
@@ -114,8 +117,10 @@ class Steering:
         self._survey_at = time.monotonic() + pause
 
     def _need(self, queue: str, pulse: Pulse) -> Need:
-        waiting = max(pulse.queued[queue], self._backlogs.get(queue, Backlog()).waiting)
-        return Need(pulse.running.get(queue, 0), math.ceil(waiting / self._sharers[queue]))
+        backlog, running = self._backlogs.get(queue, Backlog()), pulse.running.get(queue, 0)
+        # Some of those that waited at the last survey have been started since.
+        waiting = max(pulse.queued[queue], min(backlog.waiting, backlog.jobs - running))
+        return Need(running, math.ceil(waiting / self._sharers[queue]))
 
     def _predicted(self, needs: Mapping[str, Need]) -> int:
         """For this node's share. A job that the database does not list counts as one document."""
