@@ -71,8 +71,8 @@ def test_partial_grant_is_recorded_with_its_cause(user, monkeypatch):
     monkeypatch.setattr(machine, "memory", lambda: (0.35 * GB, GB))
     assert steer().slots == {"crawl": 3, "deliver": 4}
     for row in (Node.objects.get(), Minute.objects.get()):
-        assert (row.target, row.granted, row.limit) == (20, 3, "memory")
-    assert Minute.objects.get().refused == 17
+        assert (row.target, row.granted, row.limit) == (10, 3, "memory")
+    assert Minute.objects.get().refused == 7
 
 
 def test_work_is_added_up_and_old_records_go():
