@@ -9,9 +9,9 @@ import sys
 import threading
 from collections import deque
 from contextlib import suppress
-from pathlib import Path
 
 from crawling.net.messages import Response
+from crawling.translators.launching import command_for
 from crawling.translators.sidecar import LENGTH, document_in, frame
 from search.documents import Document
 
@@ -19,11 +19,6 @@ WORTH_STARTING = 2**17  # bytes that the crawl has had to translate
 _LARGEST_PAGE = 2**19
 # Enough to keep it busy while the crawl writes a batch.
 _PIPE_BYTES, _MOST_PAGES = 2**20, 64
-# The current folder stays off the path, where a stray search.py would shadow our package.
-_START = (
-    "import sys; sys.path.insert(0, sys.argv[1]); "
-    "from crawling.translators.sidecar import main; main()"
-)
 # Several sites may be crawled at once, and there is memory for one.
 _ONLY_ONE = threading.Lock()
 
@@ -77,7 +72,7 @@ class Sidecar:
 
     async def _run(self) -> None:
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-c", _START, Path(__file__).parents[2]),
+            *command_for("crawling.translators.sidecar"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.DEVNULL,

@@ -13,19 +13,17 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields
-from pathlib import Path
 from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from crawling.translators import limits
 from crawling.translators.errors import UnreadableError
+from crawling.translators.launching import command_for
 from crawling.translators.table import read_here
 from search.documents import Block, Document, Entry, Heading, Image, Link
 
 _ROWS = {"blocks": Block, "links": Link, "images": Image, "entries": Entry, "headings": Heading}
-# The current folder stays off the path, where a stray search.py would shadow our package.
-_START = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import main; main()"
 
 
 def read_in_child(kind: str, body: bytes, url: str, content_type: str) -> Document:
@@ -57,7 +55,7 @@ def call_in_child(
     with (
         TemporaryDirectory() as scratch,
         subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2])],
+            command_for(__name__),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
