@@ -27,6 +27,7 @@ from crawling.signals import crawl_finished
 from crawling.timing import next_interval, retry_delay
 from search.errors import WorkFailedError
 from search.faults import fault_of, is_outage
+from search.models import Page
 from search.news.catching_up import catch_up
 from search.pages import PageStore
 
@@ -82,6 +83,9 @@ def crawl_now(
     schedules = Schedule.objects.filter(source=site.source_id)
     recent = Crawl.objects.filter(source=site.source_id, started_at__gte=since).order_by("pk")
     finished = recent.filter(full=True) if full else recent
+    if not Page.objects.filter(source=site.source_id).exists():
+        # It costs nothing now. After the crawl, it would go through every page a second time.
+        catch_up([site.pk])
     while not (crawl := finished.exclude(finished_at=None).last()):
         if lease := Lease.claim(site.source_id, only_if_due=False):
             try:

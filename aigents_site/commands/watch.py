@@ -59,7 +59,6 @@ def run(args: argparse.Namespace) -> int:
     from crawling.leads.access import set_rendering
     from crawling.sites import add_site
     from search.errors import BadInputError
-    from search.news.catching_up import catch_up
     from search.topics import watch_for
 
     user, domains, since = user_named(args.user), domains_of(args), timezone.now()
@@ -80,6 +79,4 @@ def run(args: argparse.Namespace) -> int:
             set_rendering(site, args.render)
         for topic in args.topic:
             watch_for(user, site, topic, domains)
-    # Left until after the crawl, this would go through all that it stored a second time.
-    catch_up([site.pk], 0)
     return crawl_and_report(user, [site], since, as_json=args.json)

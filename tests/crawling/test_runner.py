@@ -13,6 +13,8 @@ from crawling.runner import run_slice
 from crawling.sites import add_site, make_own, remove_site, request_crawl, update_site
 from search.errors import BadInputError
 from search.models import Page, Source
+from search.news import edition
+from search.news.additions import sentences_added
 from tests.support.serving import eventually, fetch
 from tests.support.watching import links
 from tests.support.website import Reply, html
@@ -35,6 +37,21 @@ def test_crawl_that_runs_out_of_its_slice_resumes_where_it_stopped(website, watc
     assert (len(watched.news()), Crawl.objects.count()) == (6, 1)
     assert len(watched.site.source.paths.get().routes) == 6
     assert Quota.objects.get().spent > 0
+
+
+def test_site_with_no_topic_takes_its_baseline_once(website, watch, chain, monkeypatch):
+    compared = []
+
+    def counting(before, after, url):
+        compared.append(url)
+        return sentences_added(before, after, url)
+
+    monkeypatch.setattr(edition, "sentences_added", counting)
+    watched = watch()
+    assert watched.texts() == []
+    assert len(compared) == len(set(compared)) == 6
+    website["/"] += "<p>We sold kettle no 5 today.<p>We now sell teapots as well."
+    assert watched.texts() == ["We now sell teapots as well."]
 
 
 def test_slice_that_is_not_due_or_is_held_by_another_does_nothing(website, watch, chain):
