@@ -99,8 +99,10 @@ class Reader:
     def milliseconds(self, path: str) -> float:
         started = CLOCK()
         response = self.client.get(path)
-        assert response.status_code == 200
-        return 1000 * (CLOCK() - started)
+        seconds = CLOCK() - started
+        if response.status_code != 200 or b"news.example" not in response.content:
+            raise SystemExit(f"{path} shows no findings: status {response.status_code}.")
+        return 1000 * seconds
 
 
 def run(options: Options) -> Report:

@@ -35,7 +35,10 @@ class Lap:
 
 
 class Course:
-    """A served site. Every contender must read all its pages and find the topic on the same."""
+    """A served site. Every contender must read all its pages and find the topic on the same.
+
+    A check along learned paths must still read every page that has the topic.
+    """
 
     def __init__(self, folder: Path, server: Nginx, peers: Path) -> None:
         self.server, self.peers = server, peers
@@ -51,8 +54,10 @@ class Course:
                 cost, output = measure(command, contender.env)
                 asked = self.server.take_paths()
                 print(f"  {kind.name}, {work}: {cost.wall:.2f} s", file=sys.stderr)
-                if (kind, work) != (Aigents, REPEAT):
-                    _agree(f"{kind.name} read", self.paths & set(asked), self.paths)
+                due = self.paths
+                if (kind, work) == (Aigents, REPEAT):
+                    due = {url.removeprefix(origin) for url in self.matching}
+                _agree(f"In its {work}, {kind.name} read", due & set(asked), due)
                 if work == FIRST:
                     found = contender.found(output)
                     self.matching = self.matching or found
@@ -91,8 +96,8 @@ def run(options: Options) -> Report:
     ]
     headings = ("Contender", "Work", "Wall s", "Range", "CPU s", "Peak MB", "Requests", "Rounds")
     agreement = (
-        f"In every round, each contender read all {len(course.paths):,} pages "
-        f"and found the topic on the same {len(course.matching)}."
+        f"In every round, each first crawl read all {len(course.paths):,} pages and found the "
+        f"topic on the same {len(course.matching)}, and each repeat check asked for those again."
     )
     return Report([*_figures(costs)], f"{table(headings, rows)}\n\n{agreement}", _plot(costs))
 

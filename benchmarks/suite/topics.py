@@ -89,6 +89,8 @@ def run(options: Options) -> Report:
         {name: matching(matcher, pages) for name, matcher in matchers.items()}
         for _ in range(2 * options.rounds - 1)
     ]
+    if len(counts := {matches for each in rounds for _, matches in each.values()}) > 1:
+        raise SystemExit(f"The sets of topics differ in their matches: {sorted(counts)}.")
     seconds = {name: median(each[name][0] for each in rounds) for name in topics}
     rows = [
         (name, f"{rounds[0][name][1]:,}", f"{seconds[name]:.2f}", f"{compiling[name]:.2f}")

@@ -35,6 +35,8 @@ def first_crawl(users: int, manual: Path) -> tuple[int, int, float]:
 
 def run(options: Options) -> Report:
     crawls = {users: apart(first_crawl, users, options.manual) for users in (1, MANY)}
+    if crawls[MANY][1] != MANY * crawls[1][1]:
+        raise SystemExit(f"Each of {MANY} users got other findings than one user alone.")
     rows = [
         (n, f"{asked:,}", f"{found:,}", f"{cpu:.1f}") for n, (asked, found, cpu) in crawls.items()
     ]
