@@ -12,7 +12,7 @@ from aigents_site import __version__, environment, loading
 from aigents_site.logs import cover_tracebacks
 from aigents_site.terminal import warn
 from search.errors import AigentsError, BadInputError
-from search.faults import fault_of
+from search.faults import told_to_operator
 
 
 class Command(NamedTuple):
@@ -95,12 +95,8 @@ def main() -> NoReturn:
 
 
 def _explained(error: Exception) -> str:
-    fault = fault_of(error)
-    if fault is None:
-        return f"{type(error).__name__}: {error} (set AIGENTS_TRACEBACK=1 to see where)"
-    if fault.kind == "away":
-        return f"{fault.message} Check DATABASE_URL. {' '.join(str(error).split())}"
-    return fault.message
+    unforeseen = f"{type(error).__name__}: {error} (set AIGENTS_TRACEBACK=1 to see where)"
+    return told_to_operator(error) or unforeseen
 
 
 def _as_utf8(argument: str) -> str:

@@ -21,7 +21,7 @@ _LOCKED = Fault(
     "The database is locked: another program has been writing to it for too long. "
     "Close that program, or try again.",
 )
-_DAMAGED = Fault(
+DAMAGED = Fault(
     "damaged", "The database is damaged. Bring back a backup with: aigents restore FILE --force"
 )
 _UNWRITABLE = Fault(
@@ -40,8 +40,8 @@ _BY_CODE = {
     "SQLITE_IOERR_TRUNCATE": _LIMITED,
     "SQLITE_IOERR_FSYNC": _LIMITED,
     "SQLITE_BUSY": _LOCKED,
-    "SQLITE_CORRUPT": _DAMAGED,
-    "SQLITE_NOTADB": _DAMAGED,
+    "SQLITE_CORRUPT": DAMAGED,
+    "SQLITE_NOTADB": DAMAGED,
     "SQLITE_READONLY": _UNWRITABLE,
     "SQLITE_CANTOPEN": _UNWRITABLE,
     "53100": Fault("full", f"The disk of the database server is full. {_SAFE}"),
@@ -49,7 +49,7 @@ _BY_CODE = {
     "53300": _AWAY,
     "57P": _AWAY,
     "40P01": Fault("locked", "Another change to the same data came between. Try again."),
-    "XX001": _DAMAGED,
+    "XX001": DAMAGED,
 }
 
 
@@ -70,6 +70,14 @@ def fault_of(error: BaseException | None) -> Fault | None:
                     return fault
         error = error.__cause__ or error.__context__
     return None
+
+
+def told_to_operator(error: Exception) -> str | None:
+    """Who is also shown why the database is away."""
+    fault = fault_of(error)
+    if fault and fault.kind == "away":
+        return f"{fault.message} Check DATABASE_URL. {' '.join(str(error).split())}"
+    return fault.message if fault else None
 
 
 def is_outage(error: BaseException) -> bool:

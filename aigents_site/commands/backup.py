@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from aigents_site import terminal
+from aigents_site import environment, terminal
 from search.errors import BadInputError
 
 
@@ -14,6 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from aigents_site.keeping.backups import back_up
+    from aigents_site.keeping.copying import holds_data
 
     if args.file in ("", "-"):
         raise BadInputError("Name the file to write, such as aigents.zip.")
@@ -21,6 +22,8 @@ def run(args: argparse.Namespace) -> None:
         raise BadInputError(f"There is no folder {args.file}")
     with terminal.progress_bar() as progress:
         path = back_up(Path(args.file), progress)
+    if not holds_data():
+        terminal.warn(f"The installation in {environment.data_dir()} holds no data yet.")
     size = path.stat().st_size
     if args.json:
         terminal.show_json({"file": path, "bytes": size})

@@ -13,6 +13,7 @@ from django.db import connection
 from aigents_site import environment
 from aigents_site.diagnosis.verdicts import Verdict, fine, note, problem
 from aigents_site.store import open_store
+from search.faults import DAMAGED
 
 LEAST_FREE_BYTES = 200 << 20
 # Leases and the delay between requests to a host compare the clocks of different machines.
@@ -61,8 +62,11 @@ def _sqlite_fault() -> Verdict | None:
     kind = max(holding, key=lambda disk: len(disk.mountpoint)).fstype if holding else ""
     if kind.startswith(_NETWORK_DISKS):
         return problem(f"SQLite is not safe on a network disk ({kind}). Move AIGENTS_DATA_DIR.")
-    if (result := _value("PRAGMA quick_check(1)")) != "ok":
-        return problem(f"The store is damaged ({result}). See: aigents restore --help")
+    if (result := _value("PRAGMA integrity_check(1)")) != "ok":
+        return problem(f"{DAMAGED.message} (SQLite says: {result})")
+    # A store that is locked, full or read-only can still be read. This write changes nothing.
+    with connection.cursor() as cursor:
+        cursor.execute(f"PRAGMA user_version = {_value('PRAGMA user_version')}")
     return None
 
 

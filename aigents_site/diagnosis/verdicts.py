@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from search.errors import AigentsError
+from search.faults import told_to_operator
 
 
 class Verdict(NamedTuple):
@@ -30,4 +31,4 @@ def verdict_of(check: Callable[[], Verdict]) -> Verdict:
     except AigentsError as error:
         return problem(str(error))
     except Exception as error:
-        return problem(f"{type(error).__name__}: {error}")
+        return problem(told_to_operator(error) or f"{type(error).__name__}: {error}")

@@ -7,7 +7,7 @@ import json
 import shutil
 import sqlite3
 import zlib
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -33,6 +33,8 @@ class Contents:
 
 
 def pack(contents: Contents, path: Path) -> None:
+    """A copy of a damaged store can be made, but `unpack` would refuse it when it is needed."""
+    _check(contents.database)
     manifest = {
         _MARK: FORMAT,
         "version": __version__,
@@ -71,6 +73,13 @@ def unpack(path: Path, room: Path) -> Contents:
     return contents
 
 
+def key_in(path: Path) -> str | None:
+    """None unless it is a backup."""
+    with suppress(OSError, *_DAMAGE), ZipFile(path) as archive:
+        return _text(archive, _KEY).strip()
+    return None
+
+
 def _extract(archive: ZipFile, path: Path, room: Path) -> Contents:
     if any(each.header_offset < 0 or each.compress_type > 8 for each in archive.infolist()):
         raise BadZipFile("its table of contents is wrong")
@@ -103,4 +112,6 @@ def _check(database: Path) -> None:
         (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
         connection.execute("SELECT 1 FROM django_migrations").fetchall()
     if verdict != "ok":
-        raise sqlite3.DatabaseError(verdict)
+        error = sqlite3.DatabaseError(verdict)
+        error.sqlite_errorname = "SQLITE_CORRUPT"
+        raise error

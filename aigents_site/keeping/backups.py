@@ -10,7 +10,7 @@ from django.db import connection
 
 from aigents_site import datadir
 from aigents_site.keeping import archive, files, schema
-from aigents_site.keeping.copying import acting_on, copy_tables, opened_file
+from aigents_site.keeping.copying import acting_on, copy_tables, holds_data, opened_file
 from aigents_site.terminal import ShowProgress
 from search.errors import BadInputError, WorkFailedError
 from search.faults import fault_of
@@ -43,7 +43,9 @@ def keep_aside(before: str, note: str = "") -> Path:
 
 def aside(before: str, ending: str) -> Path:
     folder = settings.DATA_DIR / "backups"
-    folder.mkdir(mode=0o700, exist_ok=True)
+    if not folder.exists():
+        folder.mkdir(mode=0o700)
+        files.give_to_owner(folder, settings.DATA_DIR)
     return _unused(folder, f"before-{before}", ending)
 
 
@@ -59,6 +61,12 @@ def _target(path: Path) -> Path:
     if path.exists() and not path.is_file():
         raise BadInputError(f"{path} is a device or a pipe. A backup is written to a file.")
     datadir.refuse_own_file(settings.DATA_DIR, path)
+    # Run without its settings, as by cron, a command finds a new and empty installation.
+    if archive.key_in(path) not in (None, settings.SECRET_KEY) and not holds_data():
+        raise BadInputError(
+            f"{path} is the backup of another installation, and the one in {settings.DATA_DIR} "
+            "is empty. Check AIGENTS_DATA_DIR and DATABASE_URL, or choose another name."
+        )
     return path
 
 

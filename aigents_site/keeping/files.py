@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _WORKROOM = ".aigents-unfinished-"
+_ARRIVING = ".aigents-arriving"
 
 
 @contextmanager
@@ -20,22 +21,53 @@ def workroom(folder: Path) -> Iterator[Path]:
         yield Path(room)
 
 
-def put_in_place(draft: Path, path: Path) -> None:
-    draft.chmod(0o600)
-    with _opened(draft) as file:
-        os.fsync(file)
-    draft.replace(path)
-    # Not every file system can, and a folder that we may write to need not be readable.
-    with suppress(OSError), _opened(path.parent) as folder:
-        os.fsync(folder)
-
-
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields the name under which to write what will be `path`."""
     with workroom(path.parent) as room:
         yield room / "draft"
-        put_in_place(room / "draft", path)
+        _settle(room / "draft")
+        (room / "draft").replace(path)
+        _flush_names(path.parent)
+
+
+def put_all_in_place(drafts: Path, folder: Path) -> None:
+    """The files in `drafts` replace those of `folder`. One rename decides it for all of them."""
+    for draft in drafts.iterdir():
+        _settle(draft)
+        give_to_owner(draft, folder)
+    give_to_owner(drafts, folder)
+    _flush_names(drafts)
+    drafts.rename(folder / _ARRIVING)
+    _flush_names(folder)
+    finish_placing(folder)
+
+
+def finish_placing(folder: Path) -> None:
+    """Before any file of the folder is read, in case `put_all_in_place` was cut short."""
+    if (arriving := folder / _ARRIVING).is_dir():
+        for draft in list(arriving.iterdir()):
+            draft.replace(folder / draft.name)
+        _flush_names(folder)
+        arriving.rmdir()
+
+
+def give_to_owner(path: Path, folder: Path) -> None:
+    """What root makes in a service's folder would otherwise be closed to the service."""
+    with suppress(OSError):
+        os.chown(path, folder.stat().st_uid, folder.stat().st_gid, follow_symlinks=False)
+
+
+def _settle(draft: Path) -> None:
+    draft.chmod(0o600)
+    with _opened(draft) as file:
+        os.fsync(file)
+
+
+def _flush_names(folder: Path) -> None:
+    # Not every file system can, and a folder that we may write to need not be readable.
+    with suppress(OSError), _opened(folder) as opened:
+        os.fsync(opened)
 
 
 def _clear_abandoned(folder: Path) -> None:

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from aigents_site import datadir
+from aigents_site.keeping.files import finish_placing
 from search.errors import WorkFailedError
 
 PATIENCE = 15.0
@@ -20,6 +21,7 @@ PATIENCE = 15.0
 def share(folder: Path) -> None:
     """Held until this process ends."""
     with datadir.locked(folder):
+        finish_placing(folder)
         fcntl.flock(_lock(folder), fcntl.LOCK_SH)
 
 

@@ -1,11 +1,12 @@
 """Putting a backup in the store's place, once it is checked, migrated and ready in full."""
 
+import sqlite3
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, connection, transaction
 
 from aigents_site import datadir, environment
 from aigents_site.accounts.keys import agree_on_key, record_key
@@ -37,7 +38,9 @@ def restore(path: Path, *, force: bool, progress: ShowProgress | None = None) ->
     with files.workroom(folder) as room:
         contents = archive.unpack(path, room)
         _prepare(contents, path)
-        (room / "key").write_text(contents.secret_key, encoding="utf-8")
+        overridden = environment.text("AIGENTS_SECRET_KEY") not in ("", contents.secret_key)
+        (drafts := room / "drafts").mkdir(mode=0o700)
+        (drafts / datadir.KEY_FILE).write_text(contents.secret_key, encoding="utf-8")
         _has_something_to_lose(force)
         if connection.vendor == "postgresql":
             _upgrade_postgresql()
@@ -47,11 +50,11 @@ def restore(path: Path, *, force: bool, progress: ShowProgress | None = None) ->
             locks.wait_for_others(folder, "restore again")
             wait_for_other_machines("restore again")
             replaced = _keep_store() if _has_something_to_lose(force) else None
-            _replace_store(contents.database, progress)
-            files.put_in_place(room / "key", folder / datadir.KEY_FILE)
-            overridden = environment.text("AIGENTS_SECRET_KEY") not in ("", contents.secret_key)
-            if not overridden:
-                record_key(contents.secret_key)
+            if connection.vendor == "postgresql":
+                _load(contents, progress, with_key=not overridden)
+            else:
+                _draft_store(contents.database, drafts)
+            files.put_all_in_place(drafts, folder)
     return Restored(contents.made_at, replaced, restarted, overridden)
 
 
@@ -124,7 +127,7 @@ def wait_for_other_machines(purpose: str) -> None:
 def _keep_store() -> Path:
     try:
         return backups.keep_aside("restore")
-    except DatabaseError as error:
+    except (DatabaseError, sqlite3.DatabaseError) as error:
         if not _is_damage(error):
             raise
     connection.close()
@@ -137,23 +140,26 @@ def _keep_store() -> Path:
     return kept
 
 
-def _replace_store(database: Path, progress: ShowProgress | None) -> None:
-    if connection.vendor == "postgresql":
-        with one_machine_at_a_time(), opened_file(database) as source:
-            copy_store(source, progress)
-        return
+def _load(contents: archive.Contents, progress: ShowProgress | None, *, with_key: bool) -> None:
+    with one_machine_at_a_time(), opened_file(contents.database) as source, transaction.atomic():
+        copy_store(source, progress)
+        if with_key:
+            record_key(contents.secret_key)
+
+
+def _draft_store(database: Path, drafts: Path) -> None:
     connection.close()
     store, *companions = _sqlite_files()
-    # SQLite would replay the old store's log into the new one.
+    database.rename(drafts / store.name)
+    # Empty ones, or SQLite would replay the old store's log into the new one.
     for file in companions:
-        file.unlink(missing_ok=True)
-    files.put_in_place(database, store)
+        (drafts / file.name).touch()
 
 
 def _sqlite_files() -> list[Path]:
     return [Path(f"{connection.settings_dict['NAME']}{end}") for end in ("", "-wal", "-shm")]
 
 
-def _is_damage(error: DatabaseError) -> bool:
+def _is_damage(error: Exception) -> bool:
     fault = fault_of(error)
     return connection.vendor == "sqlite" and fault is not None and fault.kind == "damaged"

@@ -65,7 +65,8 @@ def test_a_damaged_store_is_noticed(small_aigents):
     with store.open("r+b") as file:
         file.seek(-40_960, 2)
         file.write(b"\xff" * 40_960)
-    assert list(diagnose(small_aigents)) == ["Database"]
+    ((subject, text),) = diagnose(small_aigents).items()
+    assert (subject, text.split(".")[0]) == ("Database", "The database is damaged")
 
 
 def test_a_proxy_that_does_not_reach_us_is_a_problem(website, settings, monkeypatch):

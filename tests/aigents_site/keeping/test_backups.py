@@ -1,13 +1,15 @@
 import json
+import os
 import random
 import sqlite3
+import sys
 from contextlib import closing
 from zipfile import ZipFile
 
 import pytest
 
 from aigents_site.accounts.users import owner
-from aigents_site.keeping import archive
+from aigents_site.keeping import archive, files
 from aigents_site.keeping.backups import back_up
 from aigents_site.keeping.copying import holds_data
 from aigents_site.keeping.restoring import check
@@ -20,6 +22,19 @@ from tests.support.installation import Installation
 from tests.support.servers import query
 
 pytestmark = pytest.mark.django_db(transaction=True)
+
+# Every query still answers, and only a check of the whole store notices.
+WRONG_INDEX = (
+    "PRAGMA writable_schema = ON; UPDATE sqlite_master "
+    "SET sql = replace(sql, '\"series\"', '\"url\"') WHERE name = 'findings_by_series'"
+)
+DYING_BEFORE_THE_KEY = """
+import os, pathlib
+from aigents_site.cli import main
+replace = pathlib.Path.replace
+pathlib.Path.replace = lambda a, b: os._exit(9) if b.name == "secret-key" else replace(a, b)
+main()
+"""
 
 
 @pytest.fixture
@@ -94,6 +109,50 @@ def test_restore_replaces_a_damaged_store_only_when_told_and_keeps_it(backup, sm
     assert kept.read_bytes() == damaged
 
 
+@pytest.mark.once
+def test_hidden_damage_does_not_replace_the_last_backup(backup, small_aigents):
+    with ZipFile(backup) as packed:
+        packed.extractall(small_aigents.folder)
+    with closing(sqlite3.connect(small_aigents.folder / "aigents.sqlite3")) as store:
+        store.executescript(WRONG_INDEX)
+    last = backup.read_bytes()
+
+    failed = small_aigents("backup", backup, AIGENTS_TRACEBACK="")
+    assert (failed.returncode, failed.stderr.split(".")[0]) == (1, "The database is damaged")
+    assert backup.read_bytes() == last
+    assert small_aigents.json("restore", backup, "--force")[0]["replaced"].endswith("-damaged")
+
+
+@pytest.mark.once
+def test_an_empty_installation_does_not_replace_the_backup_of_another(backup, user, settings):
+    user.delete()
+    last, settings.SECRET_KEY = backup.read_bytes(), "another"
+    with pytest.raises(BadInputError, match="AIGENTS_DATA_DIR"):
+        back_up(backup)
+    assert backup.read_bytes() == last
+    assert back_up(back_up(backup.with_name("empty.zip")))
+
+
+@pytest.mark.once
+def test_a_restore_that_dies_midway_is_finished_by_the_next_command(
+    backup, small_aigents, settings
+):
+    dying = Installation(small_aigents.folder)
+    dying.command = [sys.executable, "-c", DYING_BEFORE_THE_KEY]
+    assert dying("restore", backup).returncode == 9
+    assert small_aigents.json("sites", "--user", "ada")
+    assert (small_aigents.folder / "secret-key").read_text() == settings.SECRET_KEY
+
+
+def test_what_root_restores_belongs_to_the_owner_of_the_folder(tmp_path):
+    owner_id = os.getuid() or 4321
+    os.chown(tmp_path, owner_id, -1)
+    (tmp_path / "drafts").mkdir()
+    (tmp_path / "drafts" / "store").touch()
+    files.put_all_in_place(tmp_path / "drafts", tmp_path)
+    assert [(each.name, each.stat().st_uid) for each in tmp_path.iterdir()] == [("store", owner_id)]
+
+
 def test_a_file_is_refused_unless_it_is_a_whole_backup_that_this_version_knows(backup, tmp_path):
     other, whole, rng = tmp_path / "other.zip", backup.read_bytes(), random.Random(1)
     assert check(backup)
@@ -114,11 +173,7 @@ def test_a_file_is_refused_unless_it_is_a_whole_backup_that_this_version_knows(b
     assert "newer" in refusal(repacked(backup, other, aigents_backup=archive.FORMAT + 1))
     later = "INSERT INTO django_migrations VALUES (NULL, 'search', '9999_later', '2030-01-01')"
     assert "newer" in refusal(repacked(backup, other, later))
-    wrong_index = (
-        "PRAGMA writable_schema = ON; UPDATE sqlite_master "
-        "SET sql = replace(sql, '\"series\"', '\"url\"') WHERE name = 'findings_by_series'"
-    )
-    assert "damaged" in refusal(repacked(backup, other, wrong_index))
+    assert "damaged" in refusal(repacked(backup, other, WRONG_INDEX))
 
 
 @pytest.mark.once

@@ -6,6 +6,8 @@ import pytest
 from django.db import DatabaseError, connection
 
 from aigents_site.accounts.models import ApiToken, User
+from aigents_site.diagnosis import footing
+from aigents_site.diagnosis.verdicts import verdict_of
 from aigents_site.keeping.copying import opened_file
 from aigents_site.sqlite import base
 from personalization.feed.memory import tasks
@@ -43,6 +45,16 @@ def test_a_reader_does_not_wait_for_a_writer_and_a_writer_is_told_why(other_writ
         with pytest.raises(DatabaseError) as refused:
             cursor.execute("DELETE FROM accounts_user")
     assert fault_of(refused.value).kind == "locked"
+
+
+def test_the_doctor_names_a_store_that_can_only_be_read(other_writer, pragma, monkeypatch):
+    monkeypatch.setattr(footing, "open_store", lambda: None)
+    pragma("busy_timeout = 0")
+    assert verdict_of(footing.database).text.startswith("The database is locked: another")
+    other_writer.execute("ROLLBACK")
+    assert verdict_of(footing.database).status == "ok"
+    pragma("query_only = ON")
+    assert "cannot be opened for writing" in verdict_of(footing.database).text
 
 
 def test_an_old_sqlite_is_named(tmp_path, monkeypatch):
