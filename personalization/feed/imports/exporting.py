@@ -11,7 +11,7 @@ from crawling.folders.keeping import collections_of
 from crawling.sites import sites_of
 from crawling.translators.cleaning import clean
 from personalization.feed.imports import entries, setups
-from personalization.feed.imports.readers.table import EXPORT_MARK
+from personalization.feed.imports.readers.export import EXPORT_MARK
 from personalization.feed.models import ReadMark
 from personalization.feed.records import finding_record
 from personalization.feed.suggestions.models import Suggestion
@@ -26,6 +26,7 @@ _COLUMNS = ("kind", "url", "name", "depth", "topic", "text", "values", "found_at
 
 
 def as_json(user: "User") -> Iterator[str]:
+    """An entry a line, by which `readers.export` can take a file of any size."""
     sections: dict[str, Iterable[object]] = {
         "sites": entries.SiteEntry(sites_of(user), many=True).data,
         "topics": _topics(user),

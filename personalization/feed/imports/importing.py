@@ -14,6 +14,7 @@ from personalization.feed.imports.readers.history import COMPANIONS
 from personalization.feed.imports.readers.table import read_file
 from personalization.feed.imports.restoring import restore
 from search.errors import BadInputError
+from search.faults import fault_of
 
 if TYPE_CHECKING:
     from aigents_site.accounts.models import User
@@ -28,6 +29,8 @@ def import_file(user: "User", path: Path, name: str = "") -> Report:
         if haul.export:
             restore(user, haul.export, report)
     except OSError as error:
+        if fault_of(error):
+            raise
         raise BadInputError(f"Cannot read {name}: {error.strerror}.") from None
     except BadInputError as error:
         raise BadInputError(f"Cannot import {name}. {error}") from None

@@ -2,7 +2,10 @@
 
 import json
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from itertools import islice
+from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
@@ -14,8 +17,9 @@ from personalization.feed.imports.adding import ensure_sites, limit_to, start
 from personalization.feed.imports.entries import SECTIONS, SITE_SETTINGS, VERSION
 from personalization.feed.imports.haul import MOST_SITES, Report
 from personalization.feed.imports.profiling import add_interests
-from personalization.feed.imports.readers.table import EXPORT_MARK
+from personalization.feed.imports.readers.export import EXPORT_MARK, Section
 from personalization.feed.imports.setups import Setups
+from personalization.feed.imports.spool import Spool
 from personalization.feed.models import Feedback, ReadMark
 from search.errors import BadInputError
 from search.hashing import hash_of
@@ -30,12 +34,24 @@ if TYPE_CHECKING:
 
 Entry = dict[str, Any]
 _BATCH = 1000
+_SECTION_IN_MEMORY = 2**22
 
 
 def restore(user: "User", export: Mapping[str, Any], report: Report) -> None:
     if export[EXPORT_MARK] != VERSION:
         raise BadInputError("It was exported by a newer Aigents. Upgrade this one first.")
-    valid = {name: list(_valid(export, name, report)) for name in SECTIONS}
+    with ExitStack() as files:
+        valid = {
+            name: Spool(
+                files.enter_context(SpooledTemporaryFile(_SECTION_IN_MEMORY)),
+                _valid(export, name, report),
+            )
+            for name in SECTIONS
+        }
+        _take_in(user, valid, report)
+
+
+def _take_in(user: "User", valid: Mapping[str, Spool], report: Report) -> None:
     if not any(valid.values()):
         causes = [example for each in report.skips.examples.values() for example in each]
         raise BadInputError(f"It is an export with no usable entry. {''.join(causes[:1])}".strip())
@@ -48,7 +64,7 @@ def restore(user: "User", export: Mapping[str, Any], report: Report) -> None:
 
 
 def _valid(export: Mapping[str, Any], section: str, report: Report) -> Iterator[Entry]:
-    if not isinstance(listed := export.get(section, []), list):
+    if not isinstance(listed := export.get(section, []), list | Section):
         raise BadInputError(f'Its "{section}" is not a list.')
     serializer = SECTIONS[section]()
     for number, entry in enumerate(listed, 1):
@@ -68,7 +84,7 @@ class _Restoration:
         self.topics: dict[int, Topic] = {}
         self.keys: dict[int, int] = {}
 
-    def run(self, valid: Mapping[str, list[Entry]]) -> None:
+    def run(self, valid: Mapping[str, Iterable[Entry]]) -> None:
         wanted = {entry["url"]: entry for entry in valid["sites"]}
         reach = ("name", "depth", "whole_site", "created_at")
         fields = {url: _some(entry, reach) for url, entry in wanted.items()}
@@ -90,7 +106,7 @@ class _Restoration:
                 update_site(site, **settings)
         Setups(self.user, self.report, self.sites, self.topics).restore(valid)
 
-    def _find_folders(self, entries: list[Entry]) -> None:
+    def _find_folders(self, entries: Iterable[Entry]) -> None:
         """A file must not name what is read from the server's disk, so none is added here."""
         here = dict(collections_of(self.user).values_list("source__url", "pk"))
         for entry in entries:
@@ -99,7 +115,7 @@ class _Restoration:
             else:
                 self.report.skips.add("a folder: add it with aigents index, then import again", url)
 
-    def _add_topics(self, entries: list[Entry]) -> None:
+    def _add_topics(self, entries: Iterable[Entry]) -> None:
         """A topic that names another waits until that one is there."""
         had = list(self.user.topics.all())
         known = {_meaning(t.name, t.pattern, t.domains): t for t in had} | {t.key: t for t in had}
@@ -131,7 +147,7 @@ class _Restoration:
         topic.save()
         return topic
 
-    def _add_facts(self, entries: list[Entry]) -> None:
+    def _add_facts(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
             if entry["site_id"] in self.sites:
                 site, later = self.sites[entry["site_id"]], dict(entry["replaced"])
@@ -141,12 +157,12 @@ class _Restoration:
                 ]
                 Fact.objects.bulk_create(facts, ignore_conflicts=True)
 
-    def _add_findings(self, entries: list[Entry]) -> None:
+    def _add_findings(self, entries: Iterable[Entry]) -> None:
         had: dict[int, deque[int]] = defaultdict(deque)
         for each in self.user.findings.order_by("pk").iterator():
             had[_identity(each)].append(each.pk)
-        for at in range(0, len(entries), _BATCH):
-            pairs = [(self._finding(entry), entry) for entry in entries[at : at + _BATCH]]
+        waiting = iter(entries)
+        while pairs := [(self._finding(entry), entry) for entry in islice(waiting, _BATCH)]:
             usable = [(finding, entry) for finding, entry in pairs if finding]
             for finding, _ in usable:
                 same = had.get(_identity(finding))
@@ -192,7 +208,7 @@ class _Restoration:
         Feedback.objects.bulk_create(feedback, ignore_conflicts=True)
         ReadMark.objects.bulk_create(marks, ignore_conflicts=True)
 
-    def _add_preferences(self, valid: Mapping[str, list[Entry]]) -> None:
+    def _add_preferences(self, valid: Mapping[str, Iterable[Entry]]) -> None:
         for entry in valid["suggestions"]:
             same = self.user.suggestions.filter(**_some(entry, ("kind", "value")))
             self.report.count("answered suggestions", is_new=not (had := same.exists()))

@@ -69,7 +69,7 @@ class Setups:
         self.user, self.report, self.sites, self.topics = user, report, sites, topics
         self.hosts: dict[int, Host] = {}
 
-    def restore(self, valid: Mapping[str, list[Entry]]) -> None:
+    def restore(self, valid: Mapping[str, Iterable[Entry]]) -> None:
         steps: dict[str, tuple[str, Callable[[Entry], bool]]] = {
             "account": ("time zones", self._time_zone),
             "access": ("reading settings", self._access),

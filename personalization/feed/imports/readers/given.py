@@ -55,10 +55,10 @@ def _as_saved(body: bytes) -> str:
     """The bytes count for more than a declaration, which an editor leaves as it was."""
     if marked := wide_or_marked(body):
         return decode_with(body, marked)
-    if _is_utf8(body):
+    if is_utf8(body):
         return body.decode()
     # An editor may have added lines in its own encoding to a file in UTF-8.
-    lines = [(line, _is_utf8(line)) for line in body.splitlines(keepends=True)]
+    lines = [(line, is_utf8(line)) for line in body.splitlines(keepends=True)]
     guess = pick_encoding(b"".join(line for line, sound in lines if not sound), syntax="text")
     if guess in ("utf-8", "windows-1252") and any(ok and not x.isascii() for x, ok in lines):
         return "".join(decode_with(line, "utf-8" if sound else guess) for line, sound in lines)
@@ -66,7 +66,7 @@ def _as_saved(body: bytes) -> str:
     return decode_with(body, guess if declared == "utf-8" else declared)
 
 
-def _is_utf8(body: bytes) -> bool:
+def is_utf8(body: bytes) -> bool:
     try:
         body.decode()
     except UnicodeDecodeError:
@@ -74,11 +74,12 @@ def _is_utf8(body: bytes) -> bool:
     return True
 
 
-def parse_json(source: str | bytes) -> dict[str, Any]:
+def parse_json(source: str | bytes, first_line: int = 1) -> dict[str, Any]:
     try:
         parsed = json.loads(source)
     except json.JSONDecodeError as error:
-        raise BadInputError(f"Its JSON is broken at line {error.lineno}: {error.msg}.") from None
+        line = first_line + error.lineno - 1
+        raise BadInputError(f"Its JSON is broken at line {line}: {error.msg}.") from None
     except (RecursionError, ValueError):
         raise BadInputError("Its JSON is damaged or nested too deeply.") from None
     return parsed if isinstance(parsed, dict) else {}

@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from personalization.feed.imports.haul import Haul
-from personalization.feed.imports.readers import bookmarks, history, lists, mastodon, opml
+from personalization.feed.imports.readers import bookmarks, export, history, lists, mastodon, opml
 from personalization.feed.imports.readers.given import Given
 from search.errors import BadInputError
-
-EXPORT_MARK = "aigents_export"
 
 
 class Reader(NamedTuple):
@@ -35,7 +33,7 @@ def _has_key(*keys: str) -> Callable[[Given], bool]:
 READERS = (
     Reader("browser history", _starts(b"SQLite format 3\0"), history.read, "history"),
     Reader("Mastodon archive", _starts(b"PK\3\4", b"\x1f\x8b"), mastodon.read_archive, "posts"),
-    Reader("Aigents export", _has_key(EXPORT_MARK), lambda given: Haul(export=given.json)),
+    Reader("Aigents export", export.fits, export.read),
     Reader("Mastodon archive", _has_key("orderedItems"), mastodon.read_json, "posts"),
     Reader("bookmarks", _has_key("roots", "children"), bookmarks.read_json, "bookmarks"),
     Reader("browser history", _has_key("Browser History"), history.read_takeout, "history"),

@@ -12,6 +12,7 @@ from personalization.feed.imports.exporting import as_csv, as_json, as_opml
 from personalization.feed.imports.importing import import_file
 from personalization.feed.newsfeed import FeedQuery, feed_page
 from personalization.feed.suggestions.offers import open_suggestions
+from search.errors import BadInputError
 from search.models import Source
 from search.topics import save_topic
 from tests.support.interests import BREAD, OTHERS, STARS
@@ -140,6 +141,26 @@ def test_damaged_entries_of_an_export_are_skipped(bring, user, other_user):
     report = bring(json.dumps(export), other_user)
     assert report["added"]["findings"] == 1
     assert sum(each["count"] for each in report["skipped"]) == 7
+
+
+def test_export_larger_than_other_json_is_read_by_lines(bring, user, other_user, monkeypatch):
+    for module in ("given", "export"):
+        monkeypatch.setattr(f"personalization.feed.imports.readers.{module}.MOST_JSON_BYTES", 100)
+    monkeypatch.setattr("personalization.feed.imports.restoring._SECTION_IN_MEMORY", 1)
+    monkeypatch.setattr("personalization.feed.imports.restoring._BATCH", 2)
+    save_topic(user, "costs $money")
+    stored_site(user, "The café costs $10 today. Tea costs $2 today. Rye costs $3 today.")
+    text = "".join(as_json(user))
+    for changed, cause in {
+        text[: text.index("Rye costs")]: "cut short or changed at line",
+        text.replace('"Rye costs', "Rye costs"): "JSON is broken at line",
+    }.items():
+        line = text[: text.index("Rye costs")].count("\n") + 1
+        with pytest.raises(BadInputError, match=rf"{cause} {line}\b"):
+            bring(changed, other_user)
+    assert not sites_of(other_user)
+    assert bring(text.replace("\n", "\r\n"), other_user)["added"]["findings"] == 3
+    assert without_ids(other_user)["findings"] == without_ids(user)["findings"]
 
 
 @pytest.mark.parametrize("write", [as_csv, as_opml])
