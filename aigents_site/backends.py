@@ -1,4 +1,4 @@
-"""DATABASE_URL and REDIS_URL, checked, and the options with which we connect to both."""
+"""The URLs of the database, Redis and the mail server, checked, and how we connect to each."""
 
 from typing import Any
 from urllib.parse import urlsplit
@@ -33,6 +33,22 @@ def postgres() -> dict[str, Any] | None:
 
 def redis_url() -> str:
     return _url("REDIS_URL", ("redis", "rediss"), "redis://:password@host:6379/0")
+
+
+def mail_server() -> dict[str, Any]:
+    """As Django's settings have it."""
+    if not environment.text("AIGENTS_EMAIL_URL"):
+        return {}
+    from environ import Env
+
+    example = "smtp+tls://user:password@mail.example.org:587"
+    url = _url("AIGENTS_EMAIL_URL", tuple(Env.EMAIL_SCHEMES), example)
+    given: dict[str, Any] = Env.email_url_config(url)
+    # django-environ takes smtps for STARTTLS, which only these two ports speak.
+    if urlsplit(url).scheme == "smtps" and given["EMAIL_PORT"] not in (25, 587):
+        given |= {"EMAIL_USE_TLS": False, "EMAIL_USE_SSL": True}
+    usual = 465 if given.get("EMAIL_USE_SSL") else 587 if given.get("EMAIL_USE_TLS") else 25
+    return given | {"EMAIL_PORT": given["EMAIL_PORT"] or usual}
 
 
 def _url(name: str, schemes: tuple[str, ...], example: str) -> str:

@@ -153,10 +153,7 @@ USE_I18N = False
 EMAIL_URL = environment.text("AIGENTS_EMAIL_URL")
 DEFAULT_FROM_EMAIL = environment.text("AIGENTS_EMAIL_FROM", "aigents@localhost")
 EMAIL_TIMEOUT = 30
-if EMAIL_URL:
-    import environ
-
-    globals().update(environ.Env.email_url_config(EMAIL_URL))
+globals().update(backends.mail_server())
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["aigents_site.api.authentication.TokenAuthentication"],

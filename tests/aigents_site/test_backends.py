@@ -30,6 +30,32 @@ def test_options_in_the_database_url_win(monkeypatch):
     assert (options["connect_timeout"], options["sslmode"]) == (3, "require")
 
 
+@pytest.mark.parametrize(
+    ("url", "port", "secured_by"),
+    [
+        ("smtp://mail", 25, []),
+        ("smtp+tls://mail", 587, ["TLS"]),
+        ("smtps://mail:587", 587, ["TLS"]),
+        ("smtps://mail", 465, ["SSL"]),
+        ("smtps://mail:2465", 2465, ["SSL"]),
+        ("smtp+ssl://mail", 465, ["SSL"]),
+    ],
+)
+def test_mail_url_says_how_to_secure_the_connection(monkeypatch, url, port, secured_by):
+    monkeypatch.setenv("AIGENTS_EMAIL_URL", url)
+    given = backends.mail_server()
+    assert given["EMAIL_PORT"] == port
+    assert [way for way in ("TLS", "SSL") if given.get(f"EMAIL_USE_{way}")] == secured_by
+
+
+def test_mail_url_that_makes_no_sense_is_refused_without_its_password(monkeypatch):
+    for url in ("mail.example.org", "smtp://u:hush/x@mail"):
+        monkeypatch.setenv("AIGENTS_EMAIL_URL", url)
+        with pytest.raises(BadInputError, match="AIGENTS_EMAIL_URL must look like") as refusal:
+            backends.mail_server()
+        assert "hush" not in str(refusal.value)
+
+
 def test_redis_never_hands_out_a_job_that_may_still_be_running(settings, redis_url):
     settings.REDIS_URL = redis_url
     options = _broker()["broker_transport_options"]

@@ -66,11 +66,11 @@ def test_text_from_the_web_forges_no_line_and_drives_no_terminal():
 
 @pytest.mark.once
 @pytest.mark.parametrize("traceback", ["", "1"])
-def test_malformed_setting_is_not_quoted_with_its_password(aigents, traceback):
-    url = "smtp://me:hunter2/x@127.0.0.1"
-    result = aigents("sites", AIGENTS_EMAIL_URL=url, AIGENTS_TRACEBACK=traceback)
+def test_unforeseen_error_is_not_quoted_with_a_password(aigents, traceback):
+    url, failing = "smtp://me:hunter2@127.0.0.1", "raise ValueError('sent hunter' + '2')"
+    result = aigents("shell", "-c", failing, AIGENTS_EMAIL_URL=url, AIGENTS_TRACEBACK=traceback)
     assert result.returncode
-    assert result.stderr
+    assert "sent ***" in result.stderr
     assert "hunter2" not in result.stderr
 
 
