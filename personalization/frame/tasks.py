@@ -23,8 +23,7 @@ def consider_update(host_id: int) -> None:
     host = Host.objects.filter(pk=host_id).first()
     if host is None:
         return
-    schedule = site_of(host).schedule
-    if schedule.running or schedule.requested or not pages_of(host).exists():
+    if _awaits_crawl(host) or not pages_of(host).exists():
         return
     if host.update_wanted or not host.parts:
         reasons = list(TRIGGERS)
@@ -57,6 +56,14 @@ def look_after(host_id: int) -> None:
         _keep_newest(host.queries.all(), "asked_at", KEPT_QUERIES)
         if needs_crawl(host):
             request_crawl(site_of(host), full=True)
+
+
+def _awaits_crawl(host: Host) -> bool:
+    """An update that was asked for passes a routine crawl: those may follow without a break."""
+    schedule = site_of(host).schedule
+    if schedule.crawl is None or schedule.requested:
+        return schedule.requested
+    return schedule.crawl.full or not (host.update_wanted and host.parts)
 
 
 def _keep_newest(rows: QuerySet[VisitorSession] | QuerySet[SiteQuery], by: str, count: int) -> None:

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from crawling.models import Crawl, Schedule
 from crawling.runner import crawl_now
 from crawling.sites import add_site
 from personalization.frame import freshness, tasks
@@ -181,6 +182,17 @@ def test_updates_wait_for_the_quiet_hours_except_the_first_and_one_asked_for(new
     assert [generations_after(12), generations_after(-1), generations_after(-1)] == [1, 2, 2]
     request_update(new_frame.host)
     assert [generations_after(12), generations_after(12)] == [3, 3]
+
+
+def test_an_update_asked_for_waits_for_a_full_crawl_but_for_no_routine_one(frame, work_off):
+    before = Update.objects.count()
+    crawl = Crawl.objects.create(source=frame.host.site.source)
+    Schedule.objects.update(crawl=crawl)
+    for full, begun in ((True, 0), (False, 1)):
+        Crawl.objects.update(full=full)
+        request_update(frame.host)
+        work_off()
+        assert Update.objects.count() == before + begun
 
 
 def test_a_step_whose_message_was_lost_is_offered_again(frame, work_off):
