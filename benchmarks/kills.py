@@ -4,7 +4,7 @@
 
 Sites gain announcements, readers check findings and visitors use the frame all the while. Each
 kill waits until the store shows that its kind of work is under way, and then for a random moment.
-A dead process's lease lasts up to five minutes; here one that stands still is ended after seconds.
+A lost message, or a crawl that is killed again and again, is waited for for minutes; here, seconds.
 """
 
 import argparse
@@ -27,19 +27,16 @@ from tests.support.serving import is_alive
 
 UNDER_WAY = {
     "crawling": "SELECT lease FROM crawling_schedule WHERE lease <> ''",
-    "alerting": "SELECT leased_until FROM alerts_channel WHERE leased_until IS NOT NULL",
+    "alerting": "SELECT holder FROM alerts_channel WHERE holder <> ''",
     "updating": "SELECT holder FROM frame_update WHERE holder <> '' "
     "AND (SELECT count(*) FROM json_each(outcomes)) >= {steps_done}",
 }
 # The process at work, the worker with its pool, the web server, the scheduler, or all of them.
 VICTIMS = ["job", "all", "job", "worker", "all", "web", "job", "scheduler"]
 LEASES = [
-    (queue, table, key, column)
-    for queue, table, key in [
-        ("crawl", "crawling_schedule", "source_id"),
-        ("deliver", "alerts_channel", "id"),
-    ]
-    for column in ("leased_until", "queued_until")
+    ("crawl", "crawling_schedule", "source_id", "leased_until"),
+    ("crawl", "crawling_schedule", "source_id", "queued_until"),
+    ("deliver", "alerts_channel", "id", "queued_until"),
 ]
 STANDSTILL = 5
 PATIENCE = 240
@@ -135,7 +132,7 @@ class Kills:
         def caught():
             if fresh():
                 time.sleep(self.rng.expovariate(1 / 0.05))
-                processes = self._processes(victim, work, fresh())
+                processes = self._processes(victim, fresh())
                 return fresh() and processes
             return None
 
@@ -158,15 +155,13 @@ class Kills:
             self.checkmarks.audit()
         self.damage += damage_in(ordeal.store)
 
-    def _processes(self, victim, work, holders):
+    def _processes(self, victim, holders):
         parts = self.ordeal.parts()
         if victim == "all":
             return self.ordeal.family()
         if victim != "job":
             return victim in parts and [parts[victim], *parts[victim].children(recursive=True)]
         pool = [each for each in self.ordeal.family() if _is_under(each, parts.get("worker"))]
-        if work == "alerting":  # A channel's lease does not name its holder.
-            return pool
         pids = {int(holder.split(":")[1]) for holder in holders}
         return [each for each in pool if each.pid in pids][:1]
 

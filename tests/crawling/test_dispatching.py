@@ -7,10 +7,10 @@ from django.utils import timezone
 from psycopg import OperationalError
 
 from crawling import dispatching, leases, runner, tasks
-from crawling.holders import holder
 from crawling.models import Crawl, Schedule
 from crawling.quotas import charge
 from crawling.sites import add_site, update_site
+from tests.support.holders import dead_holder
 
 queued = Schedule.objects.exclude(queued_until=None)
 
@@ -84,8 +84,7 @@ def test_mark_is_forgotten_when_the_broker_has_no_message(user, monkeypatch, in_
 
 def test_crawl_that_keeps_killing_its_process_has_to_wait_for_its_lease(user):
     [site] = sites(user, 1)
-    place = holder().partition(":")[0]
-    dead = f"{place}{'f' * (connection.vendor == 'postgresql')}:{2**22 + 1}:0"
+    dead = dead_holder()
     freed = []
     for name in (None, dead, dead, dead, dead):
         if name:

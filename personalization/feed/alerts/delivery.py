@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from crawling.holders import dead_among, holder
 from personalization.feed.alerts import outbox
 from personalization.feed.alerts.errors import MessageRefusedError
 from personalization.feed.alerts.models import Alert, Channel
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from aigents_site.accounts.models import User
 
 LEASE = timedelta(minutes=5)
+# A message that kills each process that takes it is then tried only as its leases run out.
+QUICK_ATTEMPTS = 10
 ROUND_SECONDS = 60
 GIVE_UP_AFTER = timedelta(days=3)
 REFUSALS_TO_GIVE_UP = 3
@@ -41,8 +44,18 @@ def due_channels(now: datetime) -> QuerySet[Channel]:
     return _free_channels(now).filter(owed)
 
 
+def free_abandoned() -> None:
+    """End the leases of processes that are known to be gone."""
+    held = Channel.objects.filter(leased_until__gt=timezone.now())
+    if dead := dead_among(list(held.values_list("holder", flat=True))):
+        stuck = Alert.objects.filter(due_at__isnull=False, attempts__gte=QUICK_ATTEMPTS)
+        abandoned = held.filter(holder__in=dead).exclude(pk__in=stuck.values("channel"))
+        abandoned.update(holder="", leased_until=None)
+
+
 def send_due(user: "User | None" = None) -> list[str]:
     """Deliver here and now, for those who run no worker. Returns a line for each failure."""
+    free_abandoned()
     channels = due_channels(timezone.now())
     failures = []
     for channel in channels.filter(user=user) if user else channels:
@@ -53,9 +66,9 @@ def send_due(user: "User | None" = None) -> list[str]:
 
 def deliver(channel_id: int) -> str:
     """Returns why it stopped early, if it failed."""
-    now = timezone.now()
-    row, lease = Channel.objects.filter(pk=channel_id), now + LEASE
-    if not _free_channels(now).filter(pk=channel_id).update(leased_until=lease, queued_until=None):
+    row, now, me = Channel.objects.filter(pk=channel_id), timezone.now(), holder()
+    claim = {"holder": me, "leased_until": now + LEASE, "queued_until": None}
+    if not _free_channels(now).filter(pk=channel_id).update(**claim):
         return ""
     try:
         channel = row.select_related("user").first()
@@ -67,7 +80,7 @@ def deliver(channel_id: int) -> str:
         _back_off(row, why)
         return why
     finally:
-        row.filter(leased_until=lease).update(leased_until=None)
+        row.filter(holder=me).update(holder="", leased_until=None)
 
 
 def attempt(alert: Alert, findings: list[Finding]) -> str:

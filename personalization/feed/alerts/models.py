@@ -33,6 +33,7 @@ class Channel(models.Model):
     retry_at = models.DateTimeField(null=True, blank=True)
     queued_until = models.DateTimeField(null=True, editable=False)
     leased_until = models.DateTimeField(null=True, editable=False)
+    holder = models.CharField(max_length=100, blank=True, editable=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

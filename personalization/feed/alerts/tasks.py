@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from personalization.feed.alerts.delivery import deliver, due_channels, has_passed
+from personalization.feed.alerts.delivery import deliver, due_channels, free_abandoned, has_passed
 from personalization.feed.alerts.models import Channel
 from search.jobs import job
 
@@ -18,6 +18,7 @@ def deliver_channel(channel_id: int) -> None:
 
 
 def enqueue_due() -> None:
+    free_abandoned()
     now = timezone.now()
     unqueued = has_passed("queued_until", now)
     for pk in list(due_channels(now).filter(unqueued).values_list("pk", flat=True)):

@@ -66,6 +66,7 @@ class Migration(migrations.Migration):
                 ("retry_at", models.DateTimeField(blank=True, null=True)),
                 ("queued_until", models.DateTimeField(editable=False, null=True)),
                 ("leased_until", models.DateTimeField(editable=False, null=True)),
+                ("holder", models.CharField(blank=True, editable=False, max_length=100)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "user",

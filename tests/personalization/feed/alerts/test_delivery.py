@@ -4,6 +4,7 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
+from crawling.holders import holder
 from personalization.feed.alerts import delivery, tasks
 from personalization.feed.alerts.channels import retry
 from personalization.feed.alerts.delivery import deliver, send_due
@@ -15,6 +16,7 @@ from personalization.feed.feedback import give_feedback
 from search.jobs import Job
 from search.signals import findings_made
 from search.topics import save_topic
+from tests.support.holders import dead_holder
 from tests.support.mailbox import confirmed_mailbox, text_of
 from tests.support.stored import store, stored_site
 from tests.support.watching import links
@@ -153,6 +155,20 @@ def test_lease_keeps_a_second_worker_out_until_it_expires(shop, topic, channel, 
     clock(minutes=6)
     deliver(channel.pk)
     deliver(channel.pk)
+    assert len(mailbox.mails) == 1
+
+
+def test_lease_of_a_killed_worker_is_not_waited_for(shop, topic, channel, mailbox):
+    price(shop)
+    until = timezone.now() + delivery.LEASE
+    Channel.objects.update(holder=holder(), leased_until=until)
+    send_due()
+    Channel.objects.update(holder=dead_holder())
+    deadly = channel.alerts.create(note="Kills its sender.", attempts=delivery.QUICK_ATTEMPTS)
+    send_due()
+    assert mailbox.mails == []
+    deadly.delete()
+    send_due()
     assert len(mailbox.mails) == 1
 
 
