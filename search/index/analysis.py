@@ -4,7 +4,7 @@ A script without spaces is held character by character, which finds a quoted run
 boundaries. Chinese is held a second time as segmented words, which is what a plain query asks for.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from search.documents import Document, Wording
 from search.text.folding import fold
@@ -13,6 +13,7 @@ from search.text.tokens import HAN, UNSPACED, WORD_BYTES, compiled, in_ascii
 from search.text.words import guess_language, words
 
 TITLE_REPEATS = 2
+_PIECE = 2**18
 
 
 def han_runs(text: str) -> list[str]:
@@ -45,8 +46,13 @@ def latin_wording(document: Document) -> Wording | None:
 
 
 def _wording(document: Document, line: str) -> Wording:
-    used = line.split()
-    return Wording(line, " ".join(dict.fromkeys(used)), len(used), language_of(document, used))
+    distinct: dict[str, None] = {}
+    language, length = "", 0
+    for used in word_lists(line):
+        language = language or language_of(document, used)
+        distinct |= dict.fromkeys(used)
+        length += len(used)
+    return Wording(line, " ".join(distinct), length, language)
 
 
 def _texts(document: Document) -> list[str]:
@@ -62,9 +68,23 @@ def line_of(texts: Sequence[str], terms: frozenset[str] = frozenset()) -> str:
     """The words with spaces between. Latin text, the common case, is never cut into a list."""
     if (line := _latin_line(texts)) is not None:
         return line
-    spelled = [word for text in texts for word in spelled_out(text)]
-    chinese = [word for text in texts for run in han_runs(text) for word in words(run, terms)]
-    return " ".join(spelled + [part for word in chinese for part in _with_parts(word)])
+    spelled = [" ".join(spelled_out(text)) for text in texts]
+    chinese = [" ".join(_segmented(text, terms)) for text in texts]
+    return " ".join(filter(None, spelled + chinese))
+
+
+def word_lists(line: str) -> Iterator[list[str]]:
+    """Its words, some at a time: one list of them all takes ten times the room of the line."""
+    start = 0
+    while (end := line.find(" ", start + _PIECE)) >= 0:
+        yield line[start:end].split()
+        start = end
+    yield line[start:].split()
+
+
+def _segmented(text: str, terms: frozenset[str]) -> list[str]:
+    whole = (word for run in han_runs(text) for word in words(run, terms))
+    return [part for word in whole for part in _with_parts(word)]
 
 
 def _with_parts(word: str) -> list[str]:

@@ -7,12 +7,13 @@ Neither keeps a second copy of the text. A key whose row has been deleted theref
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 import orjson
 from django.db import connection, transaction
 
+from search.index.analysis import word_lists
 from search.index.query import MAX_PHRASE_WORDS, Phrase
 
 Sql = tuple[str, list[Any]]
@@ -124,17 +125,28 @@ class TsVector:
     """
 
     _PART = 256 - MAX_PHRASE_WORDS
+    _PARTS_AT_ONCE = 2000
 
     def add(self, table: Table, texts: Texts) -> None:
-        parts = [(key, part) for key, line in texts for part in self._parts(line.split())]
-        rows(
-            f"INSERT INTO {table.name} SELECT id, words::tsvector "
-            "FROM unnest(%s::bigint[], %s::text[]) AS part (id, words)",
-            [[key for key, _ in parts], [part for _, part in parts]],
-        )
+        waiting = ((key, part) for key, line in texts for part in self._parts(line))
+        while parts := list(islice(waiting, self._PARTS_AT_ONCE)):
+            rows(
+                f"INSERT INTO {table.name} SELECT id, words::tsvector "
+                "FROM unnest(%s::bigint[], %s::text[]) AS part (id, words)",
+                [[key for key, _ in parts], [part for _, part in parts]],
+            )
 
-    def _parts(self, words: list[str]) -> Iterator[str]:
-        for at in range(0, len(words), self._PART):
+    def _parts(self, line: str) -> Iterator[str]:
+        words: list[str] = []
+        for more in word_lists(line):
+            words += more
+            ready = max(len(words) - MAX_PHRASE_WORDS, 0) // self._PART * self._PART
+            yield from self._vectors(words, ready)
+            del words[:ready]
+        yield from self._vectors(words, len(words))
+
+    def _vectors(self, words: list[str], end: int) -> Iterator[str]:
+        for at in range(0, end, self._PART):
             part = words[at : at + self._PART + MAX_PHRASE_WORDS]
             yield " ".join([f"'{word[:_LONGEST]}':{place}" for place, word in enumerate(part, 1)])
 

@@ -12,6 +12,7 @@ from search.news.outline import Outline
 from search.text.sentences import split_sentences
 
 MAX_EXCERPT = 600
+MOST_SENTENCES = 100_000
 
 
 class Sentence(NamedTuple):
@@ -94,6 +95,8 @@ def _sentences(document: Document, url: str, blocks: Iterable[int]) -> dict[int,
     for at in blocks:
         for sentence in _sentences_at(outline, url, at):
             found.setdefault(sentence.key, sentence)
+            if len(found) >= MOST_SENTENCES:
+                return found
     return found
 
 

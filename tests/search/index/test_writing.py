@@ -1,6 +1,9 @@
+import tracemalloc
+
 import pytest
 from django.db import transaction
 
+from search.index.models import Entry
 from search.index.postings import FINDINGS, PAGES, backend
 from search.index.query import Phrase
 from search.index.writing import sweep
@@ -23,6 +26,23 @@ def test_changed_page_is_found_by_its_new_text_only(library):
 
     assert library.found("otter", tier=2) == {"b"}
     assert library.found("beaver", tier=2) == {"a"}
+
+
+@pytest.mark.parametrize("word", ["otter", "выдра"])
+def test_long_page_is_indexed_whole_without_a_list_of_all_its_words(library, monkeypatch, word):
+    monkeypatch.setattr("search.index.analysis._PIECE", 1000)
+    monkeypatch.setattr("search.index.postings.TsVector._PARTS_AT_ONCE", 5)
+    library.subscription.delete()
+    library.add({"a": word})  # What is loaded at first use does not count.
+    text = "\n".join([f"{word} " * 99 + "ends"] * 500)
+    tracemalloc.start()
+    library.add({"long": text})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50 * 50_000
+    assert Entry.objects.latest("pk").length == 50_000
+    held_at = backend().joined(backend().occurrences(PAGES, ["ends"]))
+    assert len(held_at.split(",")) == 500
 
 
 def test_page_that_goes_and_returns_is_followed(library):

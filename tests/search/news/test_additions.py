@@ -1,5 +1,6 @@
 """A site with no topic reports whatever is new."""
 
+from search.models import Fact
 from tests.support.watching import links
 from tests.support.website import Reply, html
 
@@ -20,6 +21,17 @@ def test_pages_are_a_silent_baseline_and_their_added_text_is_news(website, watch
     assert watched.crawl() == []
     website["/"] = html("<p>We sell kettles. Now toasters too.</p><p>Open on Sunday.</p>")
     assert watched.texts() == ["Now toasters too. Open on Sunday."]
+
+
+def test_page_of_more_sentences_than_are_compared_still_has_news(website, watch, monkeypatch):
+    monkeypatch.setattr("search.news.additions.MOST_SENTENCES", 3)
+    page = "".join(f"<p>We sell {count} kinds of kettle.</p>" for count in range(9))
+    website["/"] = html(page)
+    watched = watch()
+    assert watched.crawl() == []
+    assert Fact.objects.count() == 3
+    website["/"] = html(f"{page}<p>Open on Sunday.</p>")
+    assert watched.texts() == ["Open on Sunday."]
 
 
 def test_text_that_moves_to_another_page_or_comes_back_is_not_news(website, watch):
