@@ -124,8 +124,8 @@ def test_hidden_damage_does_not_replace_the_last_backup(backup, small_aigents):
 
 
 @pytest.mark.once
-def test_an_empty_installation_does_not_replace_the_backup_of_another(backup, user, settings):
-    user.delete()
+def test_an_empty_installation_does_not_replace_the_backup_of_another(tmp_path, settings):
+    backup = back_up(tmp_path / "backup.zip")
     last, settings.SECRET_KEY = backup.read_bytes(), "another"
     with pytest.raises(BadInputError, match="AIGENTS_DATA_DIR"):
         back_up(backup)

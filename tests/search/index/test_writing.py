@@ -1,3 +1,4 @@
+import sys
 import tracemalloc
 
 import pytest
@@ -39,7 +40,7 @@ def test_long_page_is_indexed_whole_without_a_list_of_all_its_words(library, mon
     library.add({"long": text})
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 50 * 50_000
+    assert peak < 8 * sys.getsizeof(text)
     assert Entry.objects.latest("pk").length == 50_000
     held_at = backend().joined(backend().occurrences(PAGES, ["ends"]))
     assert len(held_at.split(",")) == 500
