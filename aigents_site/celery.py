@@ -1,6 +1,8 @@
 """The Celery app: on Redis when REDIS_URL is set, else on a folder of message files."""
 
+import ssl
 from typing import Any, get_args
+from urllib.parse import urlsplit
 
 from celery import Celery
 from django.conf import settings
@@ -10,12 +12,15 @@ from search.jobs import Queue
 
 QUEUES: tuple[str, ...] = get_args(Queue)
 LONGEST_JOB = 3600
+_VERIFIED = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 
 
 def _broker() -> dict[str, Any]:
     if settings.REDIS_URL:
         return {
             "broker_url": settings.REDIS_URL,
+            # Left to itself, Kombu accepts any certificate. The URL's own options win.
+            "broker_use_ssl": urlsplit(settings.REDIS_URL).scheme == "rediss" and _VERIFIED,
             "broker_transport_options": {
                 "queue_order_strategy": "aigents_site.serving.slots:QueuesWithRoom",
                 # A queue that was full is not looked at again until this wait is over.

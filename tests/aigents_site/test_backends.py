@@ -1,6 +1,9 @@
 import random
+from urllib.parse import urlsplit
 
 import pytest
+from celery import Celery
+from redis import RedisError
 
 from aigents_site import backends
 from aigents_site.api import throttling
@@ -10,6 +13,7 @@ from crawling.net.locators import is_storable
 from crawling.sites import add_site
 from search.errors import BadInputError
 from search.models import fitted_url
+from tests.support.hostile import secure_with_own_certificate
 from tests.support.installation import Installation
 from tests.support.servers import Redis, free_port
 
@@ -61,6 +65,15 @@ def test_redis_never_hands_out_a_job_that_may_still_be_running(settings, redis_u
     options = _broker()["broker_transport_options"]
     with app.connection(redis_url, transport="redis", transport_options=options) as broker:
         assert broker.channel().qos.visibility_timeout > app.conf.task_time_limit == LONGEST_JOB
+
+
+def test_redis_over_tls_needs_a_trusted_certificate(settings, website):
+    secure_with_own_certificate(website)
+    settings.REDIS_URL = f"rediss://{urlsplit(website.url()).netloc}/0"
+    with Celery(set_as_current=False, fixups=set()) as secured:
+        secured.conf.update(_broker())
+        with pytest.raises(RedisError, match="CERTIFICATE_VERIFY_FAILED"):
+            secured.connection_for_read().channel()
 
 
 def test_api_limit_is_shared_through_redis_and_survives_its_loss(api, settings, monkeypatch):
