@@ -39,8 +39,14 @@ def unsent(now: datetime) -> QuerySet[Schedule]:
 
 def room(now: datetime) -> tuple[int, int]:
     """How many more slices the queue should hold, and how many in all."""
-    wanted = max(FEWEST_QUEUED, Schedule.objects.filter(leased_until__gte=now).count())
-    return wanted - Schedule.objects.filter(queued_until__gte=now).count(), wanted
+    running = Schedule.objects.filter(leased_until__gte=now).count()
+    wanted = max(FEWEST_QUEUED, running)
+    free = wanted - Schedule.objects.filter(queued_until__gte=now).count()
+    if free > 0 and Schedule.objects.filter(queued_until__lt=now).exists():
+        # These may be slow and not lost, and their copies would pile up ahead of any newcomer.
+        # The embedded broker counts the running ones too.
+        free = min(free, wanted + running - waiting_in("crawl"))
+    return free, wanted
 
 
 def choose(now: datetime, count: int) -> list[tuple[int, float]]:

@@ -10,6 +10,7 @@ from crawling import dispatching, leases, runner, tasks
 from crawling.models import Crawl, Schedule
 from crawling.quotas import charge
 from crawling.sites import add_site, update_site
+from search.jobs import Job
 from tests.support.holders import dead_holder
 
 queued = Schedule.objects.exclude(queued_until=None)
@@ -80,6 +81,25 @@ def test_mark_is_forgotten_when_the_broker_has_no_message(user, monkeypatch, in_
     assert queued.count() == 1
     dispatching.forget_lost_messages(timezone.now() + timedelta(seconds=5))
     assert queued.count() == left
+
+
+def test_messages_that_no_worker_takes_are_sent_again_only_once_they_are_gone(
+    user, small_samples, monkeypatch
+):
+    def wait_long():
+        queued.update(queued_until=timezone.now() - timedelta(seconds=1))
+        tasks.dispatch()
+
+    broker = []
+    monkeypatch.setattr(Job, "enqueue", lambda job, *args: broker.append(args))
+    monkeypatch.setattr(dispatching, "waiting_in", lambda queue: len(broker))
+    sites(user, 5)
+    for _ in range(4):
+        wait_long()
+    assert len(broker) == 3
+    broker.pop()
+    wait_long()
+    assert len(broker) == 3
 
 
 def test_crawl_that_keeps_killing_its_process_has_to_wait_for_its_lease(user):
