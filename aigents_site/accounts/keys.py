@@ -4,12 +4,14 @@ PostgreSQL holds the key's fingerprint. Unless AIGENTS_SECRET_KEY gives it, it h
 """
 
 import hashlib
+from pathlib import Path
 
 from django.conf import settings
 from django.db import connection
 
 from aigents_site import environment
 from aigents_site.accounts.models import SharedKey
+from aigents_site.keeping.files import replacing
 from search.errors import BadInputError
 
 
@@ -35,6 +37,17 @@ def record_key(key: str) -> None:
     """Make it the installation's key, whatever that was."""
     if connection.vendor == "postgresql":
         SharedKey.objects.update_or_create(pk=1, defaults=_described(key))
+
+
+def set_held_key_aside() -> Path | None:
+    """Before it is replaced: the folder that it was made in may be long gone."""
+    held = SharedKey.objects.exclude(key__in=["", settings.SECRET_KEY]).first()
+    if held is None:
+        return None
+    path: Path = settings.DATA_DIR / "secret-key.old"
+    with replacing(path) as draft:
+        draft.write_text(held.key, encoding="utf-8")
+    return path
 
 
 def _described(key: str) -> dict[str, str]:

@@ -1,24 +1,29 @@
-"""`aigents rekey`: make this machine's secret key that of the whole installation."""
+"""`aigents rekey`: make AIGENTS_SECRET_KEY the key of the whole installation."""
 
 import argparse
 
+from aigents_site import environment
 from aigents_site.terminal import show
+from search.errors import BadInputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
-        "Everyone is signed out, signed links and feed addresses change, and stored secrets "
-        "must be entered again. Running it with the old key undoes that."
+        "Give the new key in AIGENTS_SECRET_KEY. Everyone is signed out, signed links and feed "
+        "addresses change, and stored secrets must be entered again. Running it with the old key "
+        "undoes that."
     )
 
 
 def run(args: argparse.Namespace) -> None:
+    if not (key := environment.text("AIGENTS_SECRET_KEY")):
+        raise BadInputError("Set AIGENTS_SECRET_KEY to the new key. Nothing was changed.")
     from aigents_site.store import open_store
 
     open_store(any_key=True)
-    from django.conf import settings
+    from aigents_site.accounts.keys import record_key, set_held_key_aside
 
-    from aigents_site.accounts.keys import record_key
-
-    record_key(settings.SECRET_KEY)
-    show("This is now the installation's secret key. Restart all its processes.")
+    if kept := set_held_key_aside():
+        show(f"The old key, which the database held, is now in {kept}")
+    record_key(key)
+    show("The key is recorded. Restart every process with this AIGENTS_SECRET_KEY.")

@@ -5,6 +5,7 @@ import pytest
 from aigents_site.accounts.keys import agree_on_key, record_key
 from aigents_site.accounts.models import SharedKey
 from search.errors import BadInputError
+from tests.support.servers import query
 
 on_postgres = pytest.mark.postgres_only("SQLite and its key lie in one folder")
 
@@ -54,5 +55,8 @@ def test_recorded_key_replaces_the_old(machine):
 def test_key_is_changed_only_on_purpose(large_aigents):
     refused = large_aigents("health", AIGENTS_SECRET_KEY="new")
     assert (refused.returncode, "aigents rekey" in refused.stderr) == (2, True)
+    query(large_aigents.env["DATABASE_URL"], "UPDATE accounts_sharedkey SET key = 'held'")
+    assert large_aigents("rekey", AIGENTS_SECRET_KEY="").returncode == 2
     assert large_aigents("rekey", AIGENTS_SECRET_KEY="new").returncode == 0
     assert large_aigents("health", AIGENTS_SECRET_KEY="new").returncode == 0
+    assert (large_aigents.folder / "secret-key.old").read_text() == "held"
