@@ -46,7 +46,7 @@ if SESSION_COOKIE_SECURE:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = True
     SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
-    SECURE_REDIRECT_EXEMPT = ["^health/?$"]
+    SECURE_REDIRECT_EXEMPT = ["^health/?$", "^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     # These two would bind every other site under the operator's domain to HTTPS too.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]

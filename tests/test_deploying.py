@@ -107,7 +107,8 @@ def test_it_works_behind_the_documented_proxy(deployed, aigents):
 
     for plain in (f"http://127.0.0.1:{deployed.plain_port}", deployed.server.url):
         assert browser.get(f"{plain}/sites").url == f"{url}/sign-in/?next=/sites/"
-    assert browser.get(f"{deployed.server.url}/health", allow_redirects=False).status_code == 200
+    for path, status in {"/health": 200, "/metrics": 401}.items():
+        assert browser.get(deployed.server.url + path, allow_redirects=False).status_code == status
     assert browser.get(f"{url}/health").headers["Strict-Transport-Security"] == "max-age=31536000"
     assert browser.get(f"{url}/static/css/aigents.css").status_code == 200
 
