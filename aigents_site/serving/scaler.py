@@ -70,6 +70,7 @@ class Scaler(Autoscaler):  # type: ignore[misc]
         self._done: dict[str, Work] = {}
         self._peak, self._peak_since = 0, time.monotonic()
         self._report_at = self._hired_at = -math.inf
+        self._reported_processes = 0
 
     def maybe_scale(self, req: Any = None) -> None:
         """Celery calls this for each job that it takes, and at each tick."""
@@ -97,6 +98,7 @@ class Scaler(Autoscaler):  # type: ignore[misc]
         if self._clerk is None:
             pause = records.QUIET_REPORT if self._done else records.IDLE_REPORT
             needed = self._bounds.outgrown_by(slots.in_use()) or now - self._hired_at >= pause
+            needed |= self.processes < self._reported_processes
             if not (needed and now >= self._report_at):
                 return
             self._clerk, self._hired_at = Clerk(self._bounds, self._meter), now
@@ -110,6 +112,7 @@ class Scaler(Autoscaler):  # type: ignore[misc]
             except OSError:
                 return
             self._done, self._report_at = {}, math.inf
+            self._reported_processes = len(report.processes)
 
     def _hear(self, clerk: Clerk) -> None:
         if clerk is not self._clerk or not clerk.line.poll():

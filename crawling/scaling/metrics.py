@@ -44,9 +44,8 @@ class _Figures(Collector):
         refused = GaugeMetricFamily(
             "aigents_workers_refused", "The part of the target that was refused.", labels=["limit"]
         )
-        for limit in ("memory", "cpu", "connections"):
-            short = [node.target - node.granted for node in now.nodes if node.limit == limit]
-            refused.add_metric([limit], sum(short))
+        for limit in ("memory", "cpu", "connections", "crawlers"):
+            refused.add_metric([limit], now.refused[limit])
         yield refused
         for field, (name, text) in _BACKLOG.items():
             values = {queue: getattr(each, field) for queue, each in now.backlogs.items()}

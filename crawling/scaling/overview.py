@@ -1,8 +1,9 @@
 """The state of all nodes together, now and over time, for the operations page and the metrics."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import get_args
 
 from django.utils import timezone
 
@@ -10,6 +11,7 @@ from crawling.scaling import records
 from crawling.scaling.backlog import Backlog, backlogs, total
 from crawling.scaling.learning import current_model
 from crawling.scaling.models import Minute, Node
+from search.jobs import Queue
 from search.plotting import Series
 
 _POINTS = 120
@@ -23,21 +25,37 @@ class Overview:
     backlog: Backlog
     staffing: dict[str, int]
     queues: dict[str, Counter[str]]
+    refused: Counter[str]  # by what is short
+
+    @property
+    def unserved(self) -> list[str]:
+        return [queue for queue, figures in self.queues.items() if not figures["slots"]]
 
 
 def overview() -> Overview:
     nodes, found = list(records.live_nodes().order_by("name")), backlogs()
     backlog = total(list(found.values()))
     staffing = {name: sum(getattr(node, name) for node in nodes) for name in records.STAFFING}
+    refused: Counter[str] = Counter()
+    for node in nodes:
+        refused[node.limit] += node.target - node.granted
+        refused["crawlers"] += _beyond_its_crawlers(node)
+    staffing["target"] += refused["crawlers"]
     # With no node at all there is still a target, for an orchestrator to start the first.
     predicted = current_model().workers(backlog.documents, backlog.size)
     staffing["predicted"] = max(staffing["predicted"], predicted)
     staffing["target"] = max(staffing["target"], min(predicted, backlog.jobs))
-    queues: dict[str, Counter[str]] = defaultdict(Counter)
+    queues: dict[str, Counter[str]] = {queue: Counter() for queue in get_args(Queue)}
     for node in nodes:
         for queue, figures in node.queues.items():
             queues[queue].update(figures)
-    return Overview(nodes, found, backlog, staffing, dict(queues))
+    return Overview(nodes, found, backlog, staffing, queues, refused)
+
+
+def _beyond_its_crawlers(node: Node) -> int:
+    """A node's own target ends at its `--crawlers`. This is the doubling that it leaves out."""
+    crawl = Counter(node.queues.get("crawl", {}))
+    return min(crawl["running"], crawl["waiting"]) if crawl["slots"] == crawl["most"] else 0
 
 
 def charts(period: timedelta) -> dict[str, Series]:

@@ -90,6 +90,7 @@ class Room(NamedTuple):
     cores: float  # those that other programs leave
     appetite: float  # the share of its time in which a job wants a core or the database
     free_connections: float = math.inf
+    nodes: int = 1  # all see the same free connections, and may take them at the same moment
 
 
 class Grant(NamedTuple):
@@ -99,7 +100,7 @@ class Grant(NamedTuple):
 
 def grant(target: int, room: Room) -> Grant:
     spare_memory = room.free_memory - MEMORY_LEFT_FREE * room.total_memory
-    spare_connections = room.free_connections - CONNECTIONS_LEFT_FREE
+    spare_connections = (room.free_connections - CONNECTIONS_LEFT_FREE) / room.nodes
     cores = max(room.cores, 1)
     limits = {
         "memory": room.processes + spare_memory / PROCESS_BYTES,

@@ -22,6 +22,8 @@ _GROWING, _STEADY = (0.1, 0.6), (0.5, 0.25)
 _GROWING_FOR = 3.0
 _SURVEY_SECONDS = 0.5
 _SURVEY_SHARE = 0.02
+# Jobs counted for each second between surveys: the server's time does not show in ours.
+_SURVEY_JOBS = 5000
 _LONGEST_SPELL = 300.0
 
 
@@ -46,7 +48,7 @@ class Steering:
         self._bounds, self._gauge = bounds, Gauge(worker_pid)
         self._node, self._target, self._model = Node(name=name), Target(), PUBLISHED
         self._backlogs: dict[str, Backlog] = {}
-        self._sharers = dict.fromkeys(bounds.least, 1)
+        self._sharers, self._nodes = dict.fromkeys(bounds.least, 1), 1
         self._peaks, self._limit, self._spell = Peaks(), "", Work()
         self._done: dict[str, Work] = {}
         self._survey_at = self._busy_at = -math.inf
@@ -77,13 +79,14 @@ class Steering:
             room = self._gauge.read(
                 pulse.processes, pulse.querying, running, weight, pulse.starting
             )
-            granted = policy.grant(self._target.workers, room)
+            granted = policy.grant(self._target.workers, room._replace(nodes=self._nodes))
         resting = self._node.resting = now - self._busy_at >= policy.FALL_COOL_DOWN
         if resting and not bounds.fixed:
             self._target, granted = Target(running), Grant(running)
         slots = bounds.least if resting else policy.share(granted.workers, needs, bounds)
         self._node.queues = {
-            queue: {"slots": slots[queue], **need._asdict()} for queue, need in needs.items()
+            queue: {"slots": slots[queue], "most": bounds.most[queue], **need._asdict()}
+            for queue, need in needs.items()
         }
         self._remember(predicted, granted, len(pulse.processes))
         sheds = granted.limit in ("memory", "connections") and granted.workers < len(
@@ -109,12 +112,15 @@ class Steering:
 
     def _survey(self) -> None:
         began, queues = time.thread_time(), self._bounds.least
-        self._backlogs = {queue: found for queue, found in backlogs().items() if queue in queues}
+        found = backlogs()
+        self._backlogs = {queue: each for queue, each in found.items() if queue in queues}
         self._model = current_model()
         others = list(records.busy_nodes().exclude(pk=self._node.pk))
+        self._nodes = 1 + records.live_nodes().exclude(pk=self._node.pk).count()
         self._sharers = {queue: 1 + sum(queue in n.queues for n in others) for queue in queues}
         pause = max(_SURVEY_SECONDS, (time.thread_time() - began) / _SURVEY_SHARE)
-        self._survey_at = time.monotonic() + pause
+        counted = total(list(found.values())).jobs
+        self._survey_at = time.monotonic() + max(pause, counted / _SURVEY_JOBS)
 
     def _need(self, queue: str, pulse: Pulse) -> Need:
         backlog, running = self._backlogs.get(queue, Backlog()), pulse.running.get(queue, 0)

@@ -172,6 +172,7 @@ def test_pool_is_empty_again_once_the_work_is_done(errands):
         errands.send(*[("deliver", "/quick")] * 6)
         errands.wait_for("/quick", done)
         eventually(lambda: not worker.process.children())
+    eventually(lambda: errands.rows("SELECT running FROM scaling_node") == [(0,)])
     assert worker.output == ""
 
 

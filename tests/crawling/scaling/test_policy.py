@@ -51,6 +51,7 @@ def test_target_falls_only_after_a_whole_cool_down_below_the_low_mark():
         ({"free_memory": 2 * GB}, (18, "memory")),
         ({"free_memory": 0}, (0, "memory")),
         ({"free_connections": 30}, (15, "connections")),
+        ({"free_connections": 60, "nodes": 4}, (15, "connections")),
     ],
 )
 def test_machine_grants_what_it_has_room_for(change, granted):

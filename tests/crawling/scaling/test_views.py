@@ -1,3 +1,4 @@
+import os
 from datetime import timedelta
 
 import pytest
@@ -8,6 +9,8 @@ from crawling.scaling.fitting import Observation
 from crawling.scaling.learning import consider
 from crawling.scaling.models import Minute, Node, Tally
 from crawling.scaling.overview import charts
+from crawling.scaling.policy import Bounds
+from crawling.scaling.steering import Pulse, Steering
 from crawling.sites import add_site
 
 pytestmark = pytest.mark.django_db
@@ -53,6 +56,7 @@ def test_page_shows_the_history_the_refusals_and_the_fit(as_owner):
         assert words in text
     assert "&lt;b&gt;box" in text
     assert 'warn">Memory' in text
+    assert "aigents worker --queues translate,learn,deliver" in text
     assert text.count(", predicted ") == 30
 
 
@@ -90,6 +94,7 @@ def test_metrics_add_up_the_nodes_that_still_report(client, settings):
         ("aigents_workers_refused", "cpu"): 6,
         ("aigents_workers_refused", "memory"): 9,
         ("aigents_queue_waiting", "crawl"): 12,
+        ("aigents_queue_slots", "deliver"): 0,
         ("aigents_jobs_total", "crawl"): 7,
         ("aigents_failed_jobs_total", "crawl"): 1,
     }
@@ -103,3 +108,14 @@ def test_target_asks_for_workers_when_there_is_no_node(client, settings, user):
         add_site(user, f"https://{name}.example/")
     found = scrape(client)
     assert (found["aigents_workers_target",], found["aigents_backlog_jobs", "crawl"]) == (3, 3)
+
+
+def test_target_asks_for_another_machine_when_a_node_has_all_its_crawlers(client, settings):
+    settings.METRICS_TOKEN = "sesame"
+    bounds = Bounds.of(["crawl"], cores=2, crawlers=64, fixed=True)
+    steering = Steering("full", os.getpid(), bounds)
+    steering.plan(Pulse({"crawl": 64}, {"crawl": 3}, [], set()))
+    steering.record(last=True)
+    found = scrape(client)
+    assert (found["aigents_workers_target",], found["aigents_workers_granted",]) == (67, 64)
+    assert found["aigents_workers_refused", "crawlers"] == 3
