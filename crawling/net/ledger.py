@@ -45,9 +45,12 @@ def claim_turn(host: str, delay: float) -> Wait | None:
     ):
         if found := row.values_list("next_at", "held_until", Now()).first():
             next_at, held_until, now = found
-            return Wait((next_at - now).total_seconds(), (held_until - now).total_seconds())
-        new = HostTurn(host=host, next_at=Now(), held_until=Now())
-        HostTurn.objects.bulk_create([new], ignore_conflicts=True)
+            # Otherwise the row came, or its turn did, since we asked.
+            if max(next_at, held_until) > now:
+                return Wait((next_at - now).total_seconds(), (held_until - now).total_seconds())
+        else:
+            new = HostTurn(host=host, next_at=Now(), held_until=Now())
+            HostTurn.objects.bulk_create([new], ignore_conflicts=True)
     return None
 
 
