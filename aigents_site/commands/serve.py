@@ -49,7 +49,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def environment_for(listener: socket.socket, typed_host: str) -> dict[str, str]:
-    return {**os.environ, **publish(listener, typed_host), "PYTHONPATH": _import_path()}
+    # glibc would give each of the web server's threads a heap, and each heap only grows.
+    heaps = {"MALLOC_ARENA_MAX": "2"}
+    return {**heaps, **os.environ, **publish(listener, typed_host), "PYTHONPATH": _import_path()}
 
 
 def parts(

@@ -24,6 +24,9 @@ from search.text.lazy import compile_all
 
 _TICK = 1.0
 _CRAWLER = ("crawling.runner", "crawling.translators.html.page", "search.index.writing", "Stemmer")
+_LEARNER = ("sklearn.cluster", "sklearn.kernel_ridge", "sklearn.utils.extmath")
+# A smaller pool soon empties, and the worker that stays should be light.
+_WORTH_SHARING = 4
 
 
 @cache
@@ -34,6 +37,14 @@ def load_crawler() -> None:
     compile_all()
     for model in apps.get_models():
         model._meta.get_fields()
+    gc.freeze()
+
+
+@cache
+def load_learner() -> None:
+    """Any process may get a learning job, and in time each would hold 100 MB of its own."""
+    for module in _LEARNER:
+        import_module(module)
     gc.freeze()
 
 
@@ -76,6 +87,8 @@ class Scaler(Autoscaler):  # type: ignore[misc]
         """Celery calls this for each job that it takes, and at each tick."""
         if req and req.task.queue == "crawl":
             load_crawler()
+        elif req and req.task.queue == "learn" and self.processes >= _WORTH_SHARING:
+            load_learner()
         add_work(self._done, self._meter.take())
         self._resize()
         self._consult()
