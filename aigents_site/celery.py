@@ -56,6 +56,8 @@ app.conf.update(
     task_ignore_result=True,
     task_time_limit=LONGEST_JOB,
     worker_prefetch_multiplier=1,
+    # A process slowly makes its own copy of what it shared at the fork, and forking is cheap.
+    worker_max_tasks_per_child=25,
     worker_max_memory_per_child=500_000,
     worker_cancel_long_running_tasks_on_connection_loss=False,
     worker_enable_remote_control=False,

@@ -85,6 +85,7 @@ def sample(ordeal):
         name: megabytes([p, *p.children(recursive=True)]) for name, p in ordeal.parts().items()
     }
     sizes["all"] = sum(sizes.values()) + megabytes([ordeal.server.process])
+    sizes["(processes)"] = len(ordeal.server.process.children(recursive=True))
     with suppress(FileNotFoundError):
         sizes["log file"] = ordeal.store.with_name("aigents.sqlite3-wal").stat().st_size / 1e6
     return sizes
@@ -129,7 +130,7 @@ def report(ordeal, traffic, samples, log):
     print("Median MB in each third of the run")
     for part in samples[-1][1]:
         peak = max(sizes.get(part, 0) for _, sizes in samples)
-        print(f"  {part:<10}{' '.join(f'{mb:6.0f}' for mb in medians(part))}   peak {peak:.0f}")
+        print(f"  {part:<12}{' '.join(f'{mb:6.0f}' for mb in medians(part))}   peak {peak:.0f}")
     return {
         "Requests that failed": sum(n for code, n in statuses.items() if not 200 <= code < 300),
         '"database is locked"': log.count("database is locked"),
