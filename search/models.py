@@ -108,8 +108,6 @@ class Page(models.Model):
     outside = models.BooleanField(default=False, help_text="Beyond the start page's folder.")
     moved_to = models.CharField(max_length=MAX_URL_LENGTH, blank=True)
     stamp = models.CharField(max_length=40, blank=True, help_text="Its date in a sitemap or feed.")
-    content = models.BinaryField(default=b"")
-    links = models.BinaryField(default=b"")
     etag = models.CharField(max_length=300, blank=True)
     last_modified = models.CharField(max_length=100, blank=True)
     body_hash = models.BigIntegerField(default=0)
@@ -123,6 +121,9 @@ class Page(models.Model):
     checked_at = models.DateTimeField(
         null=True, default=timezone.now, help_text="Empty for an address that is still to be read."
     )
+    # Last, so that SQLite reaches the other columns without reading through them.
+    links = models.BinaryField(default=b"")
+    content = models.BinaryField(default=b"")
 
     objects = PageQuerySet.as_manager()
 

@@ -17,93 +17,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Page",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("url", models.CharField(max_length=2000)),
-                ("title", models.CharField(blank=True, max_length=300)),
-                ("kind", models.CharField(blank=True, max_length=20)),
-                ("language", models.CharField(blank=True, max_length=20)),
-                ("depth", models.PositiveIntegerField(default=0)),
-                (
-                    "outside",
-                    models.BooleanField(default=False, help_text="Beyond the start page's folder."),
-                ),
-                ("moved_to", models.CharField(blank=True, max_length=2000)),
-                (
-                    "stamp",
-                    models.CharField(
-                        blank=True, help_text="Its date in a sitemap or feed.", max_length=40
-                    ),
-                ),
-                ("content", models.BinaryField(default=b"")),
-                ("links", models.BinaryField(default=b"")),
-                ("etag", models.CharField(blank=True, max_length=300)),
-                ("last_modified", models.CharField(blank=True, max_length=100)),
-                ("body_hash", models.BigIntegerField(default=0)),
-                ("text_hash", models.BigIntegerField(default=0)),
-                (
-                    "error",
-                    models.TextField(
-                        blank=True, help_text="Why the last attempt to read it failed."
-                    ),
-                ),
-                (
-                    "gone",
-                    models.BooleanField(
-                        default=False, help_text="Deleted, moved or never readable."
-                    ),
-                ),
-                ("first_seen_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("changed_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "checked_at",
-                    models.DateTimeField(
-                        default=django.utils.timezone.now,
-                        help_text="Empty for an address that is still to be read.",
-                        null=True,
-                    ),
-                ),
-                (
-                    "abridged",
-                    models.BooleanField(default=False, help_text="Most of its text was forgotten."),
-                ),
-                (
-                    "noindex",
-                    models.BooleanField(
-                        default=False, help_text="It asks not to be listed publicly."
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="PageVersion",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("content", models.BinaryField()),
-                ("seen_at", models.DateTimeField()),
-                ("replaced_at", models.DateTimeField(db_index=True)),
-                (
-                    "page",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="versions",
-                        to="search.page",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Source",
             fields=[
                 (
@@ -142,14 +55,100 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.AddField(
-            model_name="page",
-            name="source",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="pages",
-                to="search.source",
-            ),
+        migrations.CreateModel(
+            name="Page",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("url", models.CharField(max_length=2000)),
+                ("title", models.CharField(blank=True, max_length=300)),
+                ("kind", models.CharField(blank=True, max_length=20)),
+                ("language", models.CharField(blank=True, max_length=20)),
+                ("depth", models.PositiveIntegerField(default=0)),
+                (
+                    "outside",
+                    models.BooleanField(default=False, help_text="Beyond the start page's folder."),
+                ),
+                ("moved_to", models.CharField(blank=True, max_length=2000)),
+                (
+                    "stamp",
+                    models.CharField(
+                        blank=True, help_text="Its date in a sitemap or feed.", max_length=40
+                    ),
+                ),
+                ("etag", models.CharField(blank=True, max_length=300)),
+                ("last_modified", models.CharField(blank=True, max_length=100)),
+                ("body_hash", models.BigIntegerField(default=0)),
+                ("text_hash", models.BigIntegerField(default=0)),
+                (
+                    "error",
+                    models.TextField(
+                        blank=True, help_text="Why the last attempt to read it failed."
+                    ),
+                ),
+                (
+                    "gone",
+                    models.BooleanField(
+                        default=False, help_text="Deleted, moved or never readable."
+                    ),
+                ),
+                ("first_seen_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("changed_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "checked_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now,
+                        help_text="Empty for an address that is still to be read.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "abridged",
+                    models.BooleanField(default=False, help_text="Most of its text was forgotten."),
+                ),
+                (
+                    "noindex",
+                    models.BooleanField(
+                        default=False, help_text="It asks not to be listed publicly."
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pages",
+                        to="search.source",
+                    ),
+                ),
+                ("links", models.BinaryField(default=b"")),
+                ("content", models.BinaryField(default=b"")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="PageVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("content", models.BinaryField()),
+                ("seen_at", models.DateTimeField()),
+                ("replaced_at", models.DateTimeField(db_index=True)),
+                (
+                    "page",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="search.page",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="SpecialistTerm",
