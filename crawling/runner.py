@@ -3,8 +3,8 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 
 from django.db import Error, connection, transaction
@@ -42,9 +42,8 @@ def run_slice(source_id: int, seconds: float) -> bool:
     """False if the database was away, which is not the site's failure: its crawl stays due."""
     try:
         if lease := Lease.claim(source_id, only_if_due=True):
-            with suppress(LeaseLostError):
+            with _holding(lease):
                 _advance_or_give_up(lease, seconds)
-            lease.release()
     except Exception as error:
         if not is_outage(error):
             raise
@@ -56,6 +55,19 @@ def run_slice(source_id: int, seconds: float) -> bool:
     return True
 
 
+@contextmanager
+def _holding(lease: Lease) -> Iterator[None]:
+    try:
+        with suppress(LeaseLostError):
+            yield
+    except BaseException as error:
+        if not is_outage(error):
+            with suppress(Error):
+                lease.release()
+        raise
+    lease.release()
+
+
 def _advance_or_give_up(lease: Lease, seconds: float) -> None:
     try:
         _advance(lease, seconds)
@@ -65,10 +77,6 @@ def _advance_or_give_up(lease: Lease, seconds: float) -> None:
         # Left due, a site that trips us up would be tried again every second.
         logger.exception("The crawl of source %s broke down.", lease.source_id)
         _give_up(lease, f"The crawl broke down: {type(error).__name__}. See the server's log.")
-    except BaseException:  # The worker is being stopped.
-        with suppress(Error):
-            lease.release()
-        raise
 
 
 def crawl_now(
