@@ -52,7 +52,7 @@ def unpack_addresses(links: Blob) -> set[str]:
     return {row[0] for row in _unpack(links)} if links else set()
 
 
-def unpack_document(content: Blob, links: Blob = b"", **unstored: Any) -> Document:
+def unpack_document(content: Blob, links: Blob = b"") -> Document:
     if not content:
         return Document()
     fields = _unpack(content)
@@ -66,7 +66,6 @@ def unpack_document(content: Blob, links: Blob = b"", **unstored: Any) -> Docume
         entries=tuple(Entry(*row) for row in fields["entries"]),
         has_form=fields["has_form"],
         headings=tuple(Heading(*row) for row in fields.get("headings", ())),
-        **unstored,
     )
 
 

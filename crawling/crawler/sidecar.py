@@ -17,8 +17,9 @@ from search.documents import Document
 
 WORTH_STARTING = 2**17  # bytes that the crawl has had to translate
 _LARGEST_PAGE = 2**19
+_PIPE_BYTES = 2**20
 # Enough to keep it busy while the crawl writes a batch.
-_PIPE_BYTES, _MOST_PAGES = 2**20, 64
+_MOST_BYTES, _MOST_PAGES = 2**21, 150
 # Several sites may be crawled at once, and there is memory for one.
 _ONLY_ONE = threading.Lock()
 
@@ -48,7 +49,7 @@ class Sidecar:
         self._offered += size
         if self._task is None and self._offered >= WORTH_STARTING:
             self._task = asyncio.create_task(self._run_if_alone())
-        full = self._bytes + size > _PIPE_BYTES or self.backlog >= _MOST_PAGES
+        full = self._bytes + size > _MOST_BYTES or self.backlog >= _MOST_PAGES
         if self._input is None or self._input.is_closing() or full:
             return None
         self._input.write(frame((response.body, response.url, response.content_type)))

@@ -1,22 +1,27 @@
 """What runs in a crawl's sidecar process, and the frames that go to it and back.
 
-A frame is a length and marshalled values. An answer has the document in the forms in which it is
-stored and indexed, or None if the page is not a plain case.
+A frame is a length and marshalled values. An answer has the document and the forms in which it is
+stored and indexed, or is None if the page is not a plain case.
 """
 
 import gc
 import marshal
 import struct
 import sys
+from dataclasses import fields
+from itertools import repeat
 from typing import Any
 
 from crawling.translators.errors import TranslationError
 from crawling.translators.table import translate_light
-from search.documents import Document, Forms, Wording
+from search.documents import Block, Document, Entry, Forms, Heading, Image, Link, Wording
 from search.index.analysis import latin_wording
-from search.packing import stored_forms, unpack_document
+from search.packing import stored_forms
 
 LENGTH = struct.Struct("!I")
+# They travel column by column, since marshal takes no named tuple.
+_TABLES = {"blocks": Block, "links": Link, "images": Image, "entries": Entry, "headings": Heading}
+_PLAIN = [field.name for field in fields(Document) if field.init and field.name not in _TABLES]
 
 
 def frame(values: Any) -> bytes:
@@ -27,9 +32,12 @@ def frame(values: Any) -> bytes:
 def document_in(answer: bytes) -> Document | None:
     if not (values := answer and marshal.loads(answer)):
         return None
-    content, links, text_hash, wording, unstored = values
-    document = unpack_document(content, links, **unstored)
-    document.keep(Forms(content, links, text_hash, wording and Wording(*wording)))
+    plain, tables, forms, wording = values
+    for name, row in _TABLES.items():
+        # Calling the row's class would take longer than all the rest.
+        plain[name] = tuple(map(tuple.__new__, repeat(row), zip(*tables[name], strict=True)))
+    document = Document(**plain)
+    document.keep(Forms(*forms, wording and Wording(*wording)))
     return document
 
 
@@ -53,6 +61,7 @@ def _answer(body: bytes, url: str, content_type: str) -> Any:
         return None
     if document is None:
         return None
-    unstored = {"canonical": document.canonical, "noindex": document.noindex}
+    plain = {name: getattr(document, name) for name in _PLAIN}
+    tables = {name: [*zip(*getattr(document, name), strict=True)] for name in _TABLES}
     wording = latin_wording(document)
-    return *stored_forms(document)[:3], wording and tuple(wording), unstored
+    return plain, tables, stored_forms(document)[:3], wording and tuple(wording)

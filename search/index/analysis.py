@@ -46,11 +46,11 @@ def latin_wording(document: Document) -> Wording | None:
 
 
 def _wording(document: Document, line: str) -> Wording:
-    distinct: dict[str, None] = {}
+    distinct: set[str] = set()
     language, length = "", 0
     for used in word_lists(line):
         language = language or language_of(document, used)
-        distinct |= dict.fromkeys(used)
+        distinct.update(used)
         length += len(used)
     return Wording(line, " ".join(distinct), length, language)
 

@@ -48,7 +48,8 @@ class Audience:
 
     def match(self, document: Document) -> Matches:
         found = defaultdict(list)
-        if self.patterns:
+        wording = document.forms and document.forms.wording
+        if self.patterns and not (wording and self._matcher.rules_out(wording.line)):
             blocks = [block.text for block in document.blocks]
             for match in self._matcher.find(blocks, document.language):
                 found[match.key].append(match)

@@ -42,6 +42,10 @@ class Matcher(Generic[K]):
         self._patterns = [patterns[keys[0]] for keys in self._keys]
         self._prefilter = Prefilter(self._patterns)
 
+    def rules_out(self, words: str) -> bool:
+        """A quick way to pass over a page whose words are at hand in lower-case ASCII."""
+        return self._prefilter.rules_out(words)
+
     def find(self, blocks: Sequence[str], language: str = "") -> Iterator[Match[K]]:
         """The matches in text order.
 

@@ -79,10 +79,17 @@ class Prefilter:
                     found.setdefault(at, set()).add(pattern)
         return found
 
+    def rules_out(self, plain: str) -> bool:
+        """Whether no pattern can match a text of these words, which are in lower-case ASCII."""
+        return not self._without_needles and not self._has_telltale(plain)
+
     def _is_worth_sifting(self, texts: Sequence[str]) -> bool:
         if self._telltales is None or (plain := in_ascii(" ".join(texts))) is None:
             return True
-        return any(map(plain.lower().__contains__, self._telltales))
+        return self._has_telltale(plain.lower())
+
+    def _has_telltale(self, plain: str) -> bool:
+        return self._telltales is None or any(map(plain.__contains__, self._telltales))
 
     def _by_needles(self, skeleton: str) -> Iterator[tuple[int, int]]:
         likely = [pair for sift in self._sifters for pair in sift(skeleton)]
@@ -103,7 +110,11 @@ class Prefilter:
         for run in self._runs[pattern]:
             after = 0
             for spellings in run:
-                if not (after := _find(spellings, skeleton, after) + 1):
+                if len(spellings) == 1:
+                    after = skeleton.find(spellings[0], after) + 1
+                else:
+                    after = _find_any(spellings, skeleton, after) + 1
+                if not after:
                     return False
         return True
 
@@ -159,9 +170,7 @@ def _loose_words(clauses: Sequence[Clause]) -> list[str]:
     return words if len(words) > 1 else []
 
 
-def _find(spellings: Spellings, text: str, start: int) -> int:
-    if len(spellings) == 1:
-        return text.find(spellings[0], start)
+def _find_any(spellings: Spellings, text: str, start: int) -> int:
     return min((at for each in spellings if (at := text.find(each, start)) >= 0), default=-1)
 
 

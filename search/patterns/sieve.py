@@ -28,31 +28,28 @@ class Sieve:
         self._size = len(known) + 1  # 0 is for all other words
         self._numbers = np.zeros(1 << _HASH_BITS, np.min_scalar_type(self._size))
         self._numbers[known] = np.arange(1, self._size)
-        self._columns = list((numbers + 1).reshape(-1, _WORDS).T.copy())
+        self._columns = (numbers + 1).reshape(-1, _WORDS).T.copy()
+        self._first, self._second = self._columns[:2]
 
     def sift(self, skeleton: str) -> Iterator[tuple[int, int]]:
         """The key of each set that some text holds, and the mask of those texts: up to 64."""
-        hashes, ends = _hashed(skeleton)
-        numbers = self._numbers.take(hashes)
-        known = (numbers != 0).nonzero()[0]
-        texts = ends.searchsorted(known)
+        hashes, is_end = _hashed(skeleton)
+        bits = _BITS.take(is_end.cumsum(), mode="clip")
         masks = np.zeros(self._size, np.uint64)
-        np.bitwise_or.at(masks, numbers.take(known), _BITS.take(texts))
-        first, *others = self._columns
-        rows = (masks != 0).take(first).nonzero()[0]
-        held = masks.take(first.take(rows))
-        for column in others:
-            held &= masks.take(column.take(rows))
-        kept = (held != 0).nonzero()[0]
+        np.bitwise_or.at(masks, self._numbers.take(hashes), bits)
+        present = masks != 0
+        rows = (present.take(self._first) & present.take(self._second)).nonzero()[0]
+        held = np.bitwise_and.reduce(masks.take(self._columns.take(rows, axis=1)))
+        kept = held.nonzero()[0]
         return zip(self._keys[rows[kept]].tolist(), held[kept].tolist(), strict=True)
 
 
-def _hashed(skeleton: str) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
-    """A hash of each word's length and first 8 bytes, and the places of the NULs that end texts."""
+def _hashed(skeleton: str) -> tuple[NDArray[np.int64], NDArray[np.bool]]:
+    """A hash of each word's length and first 8 bytes, and which are the NULs that end texts."""
     raw = skeleton.encode() + bytes(8)
     spaces = (np.frombuffer(raw, np.uint8) == 32).nonzero()[0]
     starts, lengths = spaces[:-1], spaces[1:] - spaces[:-1] - 1
     windows = np.ndarray(len(raw) - 8, "<u8", raw, offset=1, strides=1)
     words = (windows[starts] & _LOW_BYTES.take(lengths, mode="clip")) + lengths.view(np.uint64)
     hashes = (words * _GOLDEN_RATIO) >> np.uint64(64 - _HASH_BITS)
-    return hashes.view(np.int64), (words == 1).nonzero()[0]
+    return hashes.view(np.int64), words == 1

@@ -71,7 +71,7 @@ _HIDING = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*(?:hidde
 def role_of(attributes: Attributes) -> Role:
     if not _TELLING.isdisjoint(attributes) and (role := _stated_role(attributes)):
         return role
-    if "class" in attributes and (role := _class_role(attributes["class"])):
+    if "class" in attributes and (role := class_role(attributes["class"])):
         return role
     return _named_role(attributes["id"]) if "id" in attributes else ""
 
@@ -97,4 +97,4 @@ def _named_role(names: str | None) -> Role:
 
 
 # Classes repeat, where ids would only push them out.
-_class_role = lru_cache(maxsize=2048)(_named_role)
+class_role = lru_cache(maxsize=2048)(_named_role)

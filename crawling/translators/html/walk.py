@@ -13,15 +13,17 @@ from crawling.translators.html.roles import (
     TAG_ROLES,
     Attributes,
     Role,
+    class_role,
     role_of,
 )
 from search.documents import BlockKind
 
 # Most elements need nothing, or only a cut on either side. The loop handles those itself.
-_INLINE, _PLAIN_BLOCK, _NOTABLE = range(3)
-_STRUCTURE = {"tr", "td", "th", "dl", "dt", "dd", "section", "dialog", *TAG_ROLES}
+_INLINE, _PLAIN_BLOCK, _CELL, _NOTABLE = range(4)
+_STRUCTURE = {"tr", "dl", "dt", "dd", "section", "dialog", *TAG_ROLES}
 _CLASSES = {
     **dict.fromkeys(BLOCKS, _PLAIN_BLOCK),
+    **dict.fromkeys(("td", "th"), _CELL),
     **dict.fromkeys(NOT_TEXT | HEADINGS | PREFORMATTED | _STRUCTURE, _NOTABLE),
     **dict.fromkeys(("a", "area", "br", "button", "img"), _NOTABLE),
 }
@@ -47,9 +49,10 @@ class Walk:
         self._run(root)
         self.flow.cut()
 
-    def _run(self, root: LexborNode) -> None:
-        """The hottest loop of a crawl."""
-        pieces, cut, class_of = self.flow.pieces, self.flow.cut, _CLASSES.get
+    def _run(self, root: LexborNode) -> None:  # noqa: C901
+        """The hottest loop of a crawl, where a call for each element would double the time."""
+        flow = self.flow
+        pieces, cut, class_of = flow.pieces, flow.cut, _CLASSES.get
         # For each open element that has more to do: its next sibling, and how to leave it.
         pending: list[tuple[LexborNode | None, _Opened | int]] = []
         opened: _Opened | int | None
@@ -59,26 +62,32 @@ class Walk:
                 if not pending:
                     return
                 node, opened = pending.pop()
-                if isinstance(opened, tuple):
+                if not opened:
+                    continue
+                if type(opened) is tuple:
                     self._leave(opened)
-                elif opened and pieces:
+                elif pieces:
                     cut()
             elif (text := node.text_content) is not None:
                 if pieces or not text.isspace():
                     pieces.append(text)
                 node = node.next
             else:
-                tag = node.tag or "-comment"
-                attributes = node.attributes
-                role = role_of(attributes) if attributes else ""
-                opened, following = class_of(tag, _INLINE), node.next
+                tag, attributes, following = node.tag or "-comment", node.attributes, node.next
+                opened = class_of(tag, _INLINE)
+                if len(attributes) == 1 and "class" in attributes:
+                    role = class_role(attributes["class"])
+                else:
+                    role = role_of(attributes) if attributes else ""
                 if role or opened == _NOTABLE:
-                    opened = self._enter(node, tag, attributes, role)
-                elif opened and pieces:
-                    cut()
-                if opened is None:
-                    node = following
-                    continue
+                    if (opened := self._enter(node, tag, attributes, role)) is None:
+                        node = following
+                        continue
+                elif opened:
+                    if pieces:
+                        cut()
+                    if opened == _CELL:
+                        flow.start_cell()
                 if opened or following is not None:
                     pending.append((following, opened))
                 node = node.first_child
@@ -98,9 +107,6 @@ class Walk:
         if tag in BLOCKS or "-" in tag:
             if flow.pieces:
                 flow.cut()
-            if not role and tag in ("td", "th"):
-                flow.start_cell()
-                return _PLAIN_BLOCK
             self._enter_block(tag, role or TAG_ROLES.get(tag, ""))
         elif tag == "br":
             flow.break_line()

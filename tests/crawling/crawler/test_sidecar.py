@@ -63,7 +63,10 @@ def test_it_gives_the_same_documents_and_leaves_odd_pages_to_the_crawl():
     answers = asyncio.run(run())
     assert repr(answers) == repr([page, None, None, feed])
     assert answers[0].forms == stored_forms(page)
-    assert answers[3].forms == stored_forms(feed)._replace(wording=wording_of(feed))
+    assert answers[3].forms[:3] == stored_forms(feed)[:3]
+    theirs, ours = answers[3].forms.wording, wording_of(feed)
+    assert theirs._replace(distinct="") == ours._replace(distinct="")
+    assert sorted(theirs.distinct.split()) == sorted(ours.distinct.split())
     assert replace(answers[0], title="Door").forms is None
     assert processes() == []
 
