@@ -19,44 +19,51 @@ class Command(NamedTuple):
     module: str
     summary: str
     needs_store: bool = True
+    only_reads: bool = False
+    lasting: bool = False  # it runs until it is stopped
 
 
 COMMANDS = {
     "serve": Command(
-        "serve", "run the web server, the workers and the scheduler", needs_store=False
+        "serve",
+        "run the web server, the workers and the scheduler",
+        needs_store=False,
+        lasting=True,
     ),
-    "demo": Command("demo", "see it all work on a small site of our own", needs_store=False),
+    "demo": Command(
+        "demo", "see it all work on a small site of our own", needs_store=False, lasting=True
+    ),
     "watch": Command("watch", "watch a site for topics, crawl it now and print the findings"),
     "crawl": Command("crawl", "crawl all your sites now and print the new findings"),
-    "sites": Command("sites", "list your sites"),
+    "sites": Command("sites", "list your sites", only_reads=True),
     "match": Command("match", "try a pattern on a file or on standard input", needs_store=False),
     "extract": Command(
         "extract", "print what a DOM path selects in a file or page", needs_store=False
     ),
     "index": Command("index", "add or refresh a folder of documents"),
-    "search": Command("search", "search your findings, then the stored pages"),
+    "search": Command("search", "search your findings, then the stored pages", only_reads=True),
     "say": Command("say", "send one chat message and print the answer"),
     "import": Command("import_file", "import OPML, bookmarks, history, a CSV or an export"),
-    "export": Command("export", "print your data as JSON, CSV or OPML"),
+    "export": Command("export", "print your data as JSON, CSV or OPML", only_reads=True),
     "token": Command("token", "print a new API token"),
     "invite": Command("invite", "print a one-time link with which a user sets a password"),
     "delete-account": Command("delete_account", "delete a user and all their data"),
     "storage": Command("storage", "show what uses the space, and set the storage budget"),
     "doctor": Command("doctor", "name what is missing or misconfigured", needs_store=False),
-    "backup": Command("backup", "write everything that is stored to one file"),
+    "backup": Command("backup", "write everything that is stored to one file", only_reads=True),
     "restore": Command("restore", "bring back a backup", needs_store=False),
     "host": Command("host", "put the frame on a site of your own"),
-    "mcp": Command("mcp", "offer search and findings to an assistant, over standard input"),
+    "mcp": Command(
+        "mcp", "offer search and findings to an assistant, over standard input", lasting=True
+    ),
     "calibrate": Command("calibrate", "measure this machine and fit the worker model"),
-    "web": Command("web", "run the web server alone", needs_store=False),
-    "worker": Command("worker", "run a worker alone"),
-    "scheduler": Command("scheduler", "run the scheduler alone"),
+    "web": Command("web", "run the web server alone", needs_store=False, lasting=True),
+    "worker": Command("worker", "run a worker alone", lasting=True),
+    "scheduler": Command("scheduler", "run the scheduler alone", lasting=True),
     "move": Command("move", "move the SQLite store to PostgreSQL", needs_store=False),
     "health": Command("health", "check that the database and the broker answer"),
     "rekey": Command("rekey", "change the secret key that all machines share", needs_store=False),
 }
-_LASTING = ("serve", "demo", "web", "worker", "scheduler", "mcp")
-_READING = ("backup", "export", "search", "sites")
 
 
 class Parser(argparse.ArgumentParser):
@@ -115,7 +122,7 @@ def _dispatch(argv: list[str]) -> int:
     if name not in COMMANDS:
         return _run_django_command(name, rest)
     command = COMMANDS[name]
-    if name not in _LASTING:
+    if not command.lasting:
         # At Python's 700, a tenth of the time goes into searching what was just imported or read.
         gc.set_threshold(30_000)
     module = import_module(f"aigents_site.commands.{command.module}")
@@ -124,12 +131,15 @@ def _dispatch(argv: list[str]) -> int:
     args = parser.parse_args(rest)
     if not command.needs_store:
         return module.run(args) or 0
+    ending = loading.QuickExit()
     with loading.for_good():
         from aigents_site.store import close_store, open_store
 
-        open_store(to_read=name in _READING)
+        open_store(to_read=command.only_reads)
     status = module.run(args) or 0
     close_store()
+    if not command.lasting:
+        ending.allow(status)
     return status
 
 

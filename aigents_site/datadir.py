@@ -9,6 +9,7 @@ from pathlib import Path
 from search.errors import BadInputError, WorkFailedError
 
 KEY_FILE = "secret-key"
+STORE_FILE = "aigents.sqlite3"
 
 
 @contextmanager
@@ -58,7 +59,7 @@ def usable(folder: Path) -> Iterator[None]:
 
 def refuse_own_file(folder: Path, path: Path) -> None:
     """Before a command writes to a path that the user typed."""
-    own = path.name == KEY_FILE or path.name.startswith("aigents.sqlite3") or path.suffix == ".lock"
+    own = path.name == KEY_FILE or path.name.startswith(STORE_FILE) or path.suffix == ".lock"
     if own and path.parent == folder.resolve():
         raise BadInputError(f"{path} is part of the store. Choose another name.")
 

@@ -1,6 +1,9 @@
-"""Importing without the garbage collector, which would take a seventh of the time."""
+"""Loading and unloading modules, which is most of the time of a short command."""
 
+import atexit
 import gc
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -15,6 +18,25 @@ def for_good() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+class QuickExit:
+    """Ends the process after its exit handlers, before Python takes each module apart.
+
+    Make it early: the handlers that were registered before it do not run.
+    """
+
+    def __init__(self) -> None:
+        self._status: int | None = None
+        atexit.register(self._exit)
+
+    def allow(self, status: int) -> None:
+        sys.stdout.flush()
+        self._status = status
+
+    def _exit(self) -> None:
+        if self._status is not None:
+            os._exit(self._status)
 
 
 def load_crawler() -> None:

@@ -1,5 +1,6 @@
 """Django's settings, from the environment. docs/settings.md lists the variables."""
 
+from logging.config import dictConfig
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -131,7 +132,7 @@ WHITENOISE_USE_FINDERS = True
 
 
 def _database() -> dict[str, Any]:
-    sqlite = {"ENGINE": "aigents_site.sqlite", "NAME": DATA_DIR / "aigents.sqlite3"}
+    sqlite = {"ENGINE": "aigents_site.sqlite", "NAME": DATA_DIR / datadir.STORE_FILE}
     return backends.postgres() or sqlite
 
 
@@ -190,3 +191,6 @@ LOGGING = {
     # Its warnings are 404s, whose paths may hold a mistyped secret.
     "loggers": {"django.request": {"level": "ERROR"}},
 }
+# Django would first set up its own handlers, which we do not use, and load templates for them.
+LOGGING_CONFIG = None
+dictConfig(LOGGING)

@@ -43,6 +43,15 @@ def waiting_in(queue: Queue) -> int:
         return int(broker.channel()._size(queue))
 
 
+def broker_trouble() -> str:
+    """Why the broker does not answer, or nothing."""
+    try:
+        waiting_in("deliver")
+    except Exception as error:  # Each transport has errors of its own.
+        return str(error) or type(error).__name__
+    return ""
+
+
 def job(queue: Queue) -> Callable[[Callable[P, None]], Job[P]]:
     def declare(function: Callable[P, None]) -> Job[P]:
         declared = Job(f"{function.__module__}.{function.__name__}", queue, function)

@@ -24,7 +24,7 @@ from aigents_site.accounts.users import owner
 from aigents_site.calibration.scratch import is_scratch
 from aigents_site.calibration.websites import serving
 from aigents_site.calibration.workloads import TOPIC, Workload
-from aigents_site.serving.scaler import load_crawler
+from aigents_site.serving.preloading import preload_crawler
 from aigents_site.serving.worker import run_worker
 from crawling.models import Schedule
 from crawling.sites import add_site
@@ -53,7 +53,7 @@ def set_up(workload: Workload) -> Iterator["Trials"]:
     if not is_scratch(settings.DATA_DIR):
         raise WorkFailedError("Workers are timed only on a store made for that.")
     # As in a worker that has crawled before.
-    load_crawler()
+    preload_crawler()
     settings.HOST_DELAY = workload.delay
     empty = _snapshot("empty")
     try:

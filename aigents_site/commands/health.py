@@ -12,10 +12,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """The database has answered by now, since the store is open."""
-    from search.jobs import waiting_in
+    from search.jobs import broker_trouble
 
-    try:
-        waiting_in("deliver")
-    except Exception as error:  # Each transport has errors of its own.
-        raise WorkFailedError(f"The broker does not answer: {error}") from None
+    if trouble := broker_trouble():
+        raise WorkFailedError(f"The broker does not answer: {trouble}")
     show("The database and the broker answer.")

@@ -12,6 +12,7 @@ from django.db import connection
 
 from aigents_site import environment
 from aigents_site.diagnosis.verdicts import Verdict, fine, note, problem
+from aigents_site.keeping.schema import first_value
 from aigents_site.store import open_store
 from search.faults import DAMAGED
 
@@ -62,25 +63,19 @@ def _sqlite_fault() -> Verdict | None:
     kind = max(holding, key=lambda disk: len(disk.mountpoint)).fstype if holding else ""
     if kind.startswith(_NETWORK_DISKS):
         return problem(f"SQLite is not safe on a network disk ({kind}). Move AIGENTS_DATA_DIR.")
-    if (result := _value("PRAGMA integrity_check(1)")) != "ok":
+    if (result := first_value(connection, "PRAGMA integrity_check(1)")) != "ok":
         return problem(f"{DAMAGED.message} (SQLite says: {result})")
     # A store that is locked, full or read-only can still be read. This write changes nothing.
     with connection.cursor() as cursor:
-        cursor.execute(f"PRAGMA user_version = {_value('PRAGMA user_version')}")
+        cursor.execute(f"PRAGMA user_version = {first_value(connection, 'PRAGMA user_version')}")
     return None
 
 
 def _postgres_fault() -> Verdict | None:
-    if (encoding := _value("SHOW server_encoding")) != "UTF8":
+    if (encoding := first_value(connection, "SHOW server_encoding")) != "UTF8":
         return problem(f"The database's encoding is {encoding}. Create it with ENCODING 'UTF8'.")
     before = time.time()
-    there = float(_value("SELECT extract(epoch FROM clock_timestamp())"))
+    there = float(first_value(connection, "SELECT extract(epoch FROM clock_timestamp())"))
     if (skew := max(before - there, there - time.time())) > MOST_CLOCK_SKEW:
         return problem(f"This machine's clock is {skew:.0f} s off the database's. Turn on NTP.")
     return None
-
-
-def _value(query: str) -> str:
-    with connection.cursor() as cursor:
-        cursor.execute(query)
-        return str(cursor.fetchone()[0])

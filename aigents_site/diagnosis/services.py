@@ -1,7 +1,6 @@
 """Checks of the servers that the settings name, and of the optional programs."""
 
 import shutil
-from contextlib import closing
 from urllib.request import ProxyHandler, build_opener
 
 from django.conf import settings
@@ -10,6 +9,7 @@ from django.core import mail
 from aigents_site import environment
 from aigents_site.diagnosis.verdicts import Verdict, fine, note, problem
 from crawling.net.chromium import what_is_missing
+from search.jobs import broker_trouble
 
 TIMEOUT = 10
 
@@ -17,13 +17,8 @@ TIMEOUT = 10
 def broker() -> Verdict:
     if not settings.REDIS_URL:
         return fine("Embedded: workers must run on this machine")
-    import redis
-
-    try:
-        with closing(redis.Redis.from_url(settings.REDIS_URL, socket_timeout=TIMEOUT)) as server:
-            server.ping()
-    except (redis.RedisError, ValueError) as error:
-        return problem(f"REDIS_URL cannot be used: {error}")
+    if trouble := broker_trouble():
+        return problem(f"REDIS_URL cannot be used: {trouble}")
     return fine("Redis answers")
 
 

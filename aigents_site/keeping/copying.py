@@ -20,6 +20,7 @@ from django.db.models.functions import Cast
 from django.db.utils import load_backend
 
 from aigents_site.keeping import schema
+from aigents_site.keeping.schema import first_value
 from aigents_site.terminal import ShowProgress
 from search.errors import WorkFailedError
 
@@ -75,7 +76,7 @@ def holds_data() -> bool:
         f"SELECT 1 FROM {users._meta.db_table} WHERE substr(password, 1, 1) <> '!' LIMIT 1",
         *(f"SELECT 1 FROM {name} LIMIT 1" for name in present if name in owned),
     ]
-    return any(_ask(connection, question) for question in questions)
+    return any(first_value(connection, question) for question in questions)
 
 
 def copy_store(source: Database, progress: ShowProgress | None = None) -> dict[str, int]:
@@ -85,7 +86,7 @@ def copy_store(source: Database, progress: ShowProgress | None = None) -> dict[s
         rebuild_postings(progress)
         free_leases()
     if connection.vendor == "postgresql":
-        _ask(connection, f"ANALYZE {', '.join(counts)}")
+        first_value(connection, f"ANALYZE {', '.join(counts)}")
     return counts
 
 
@@ -101,8 +102,8 @@ def copy_tables(source: Database, progress: ShowProgress | None = None) -> dict[
             if progress:
                 progress(name, done, len(every))
             _write(name, table._meta.local_concrete_fields, _read(source, table))
-            counts[name] = _ask(source, f"SELECT count(*) FROM {name}")
-            if _ask(connection, f"SELECT count(*) FROM {name}") != counts[name]:
+            counts[name] = first_value(source, f"SELECT count(*) FROM {name}")
+            if first_value(connection, f"SELECT count(*) FROM {name}") != counts[name]:
                 raise WorkFailedError(f"The table {name} was not copied whole.")
             if (key := table._meta.auto_field) and key.model is table:
                 _carry_sequence(source, name, str(key.column))
@@ -131,23 +132,23 @@ def free_leases() -> None:
 @contextmanager
 def _one_moment(source: Database) -> Iterator[None]:
     level = " ISOLATION LEVEL REPEATABLE READ READ ONLY" if source.vendor == "postgresql" else ""
-    _ask(source, f"BEGIN{level}")
+    first_value(source, f"BEGIN{level}")
     try:
         if level:
-            _ask(source, "SET LOCAL statement_timeout = 0")
+            first_value(source, "SET LOCAL statement_timeout = 0")
         yield
     finally:
-        _ask(source, "ROLLBACK")
+        first_value(source, "ROLLBACK")
 
 
 def _empty(names: list[str]) -> None:
     if connection.vendor == "postgresql":
-        _ask(connection, "SET LOCAL statement_timeout = 0")
+        first_value(connection, "SET LOCAL statement_timeout = 0")
         # After a restart, setval too is undone if the copy fails.
-        _ask(connection, f"TRUNCATE {', '.join(names)} RESTART IDENTITY")
+        first_value(connection, f"TRUNCATE {', '.join(names)} RESTART IDENTITY")
     else:
         for name in names:
-            _ask(connection, f"DELETE FROM {name}")
+            first_value(connection, f"DELETE FROM {name}")
 
 
 def _read(source: Database, table: Table) -> Iterable[Sequence[Any]]:
@@ -204,23 +205,15 @@ def _carry_sequence(source: Database, name: str, column: str) -> None:
     """A deleted row's id is never given again: links, cursors and vectors may still name it."""
     if source.vendor == "postgresql":
         sql = "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))"
-        given = _ask(source, sql, name, column)
+        given = first_value(source, sql, name, column)
     else:
-        given = _ask(source, "SELECT seq FROM sqlite_sequence WHERE name = %s", name)
-    last = max(given or 0, _ask(source, f"SELECT max({column}) FROM {name}") or 0)
+        given = first_value(source, "SELECT seq FROM sqlite_sequence WHERE name = %s", name)
+    last = max(given or 0, first_value(source, f"SELECT max({column}) FROM {name}") or 0)
     if connection.vendor == "postgresql":
         if last:
-            _ask(
+            first_value(
                 connection, "SELECT setval(pg_get_serial_sequence(%s, %s), %s)", name, column, last
             )
     else:
-        _ask(connection, "DELETE FROM sqlite_sequence WHERE name = %s", name)
-        _ask(connection, "INSERT INTO sqlite_sequence VALUES (%s, %s)", name, last)
-
-
-def _ask(database: Database, sql: str, *values: object) -> Any:
-    """The first value of the first row, if any."""
-    with database.cursor() as cursor:
-        cursor.execute(sql, values or None)  # type: ignore[arg-type]
-        rows = cursor.fetchall() if cursor.description else []
-    return rows[0][0] if rows else None
+        first_value(connection, "DELETE FROM sqlite_sequence WHERE name = %s", name)
+        first_value(connection, "INSERT INTO sqlite_sequence VALUES (%s, %s)", name, last)

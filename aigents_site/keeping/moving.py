@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import connection, transaction
 
 from aigents_site.accounts.keys import record_key
+from aigents_site.datadir import STORE_FILE
 from aigents_site.diagnosis.work import unreadable_secrets
 from aigents_site.keeping import locks, schema
 from aigents_site.keeping.copying import acting_on, copy_store, holds_data, opened_file
@@ -16,7 +17,7 @@ from search.errors import BadInputError
 def move(progress: ShowProgress | None = None) -> dict[str, int]:
     """All or nothing. Returns the rows of each table, which were counted on both sides."""
     folder = settings.DATA_DIR
-    file = folder / "aigents.sqlite3"
+    file = folder / STORE_FILE
     if connection.vendor != "postgresql":
         raise BadInputError("Set DATABASE_URL to the PostgreSQL database to move to.")
     if not file.is_file():

@@ -1,6 +1,7 @@
 """Which migrations a store has had, against those that this program brings."""
 
 from pathlib import Path
+from typing import Any
 
 from django.apps import apps
 from django.db import DatabaseError, connection
@@ -31,6 +32,14 @@ def applied(database: BaseDatabaseWrapper = connection) -> Migrations:
                 raise
             return set()
         return set(cursor.fetchall())
+
+
+def first_value(database: BaseDatabaseWrapper, sql: str, *values: object) -> Any:
+    """Of the first row, if any."""
+    with database.cursor() as cursor:
+        cursor.execute(sql, values or None)  # type: ignore[arg-type]
+        rows = cursor.fetchall() if cursor.description else []
+    return rows[0][0] if rows else None
 
 
 def migrate() -> None:

@@ -1,51 +1,26 @@
 """The Celery autoscaler. Plans set each queue's slots, and the pool follows the jobs in them."""
 
-import gc
 import math
 import time
 from collections.abc import Iterator
-from functools import cache
-from importlib import import_module
 from typing import Any
 
 from celery.concurrency.asynpool import AsynPool
 from celery.concurrency.prefork import TaskPool
 from celery.worker import state
 from celery.worker.autoscale import Autoscaler
-from django.apps import apps
 
 from aigents_site.serving import slots
 from aigents_site.serving.clerk import Clerk, Report
 from aigents_site.serving.meter import Meter
+from aigents_site.serving.preloading import preload_crawler, preload_learner
 from crawling.scaling import policy, records
 from crawling.scaling.steering import Plan
 from crawling.scaling.work import Work, add_work
-from search.text.lazy import compile_all
 
 _TICK = 1.0
-_CRAWLER = ("crawling.runner", "crawling.translators.html.page", "search.index.writing", "Stemmer")
-_LEARNER = ("sklearn.cluster", "sklearn.kernel_ridge", "sklearn.utils.extmath")
 # A smaller pool soon empties, and the worker that stays should be light.
 _WORTH_SHARING = 4
-
-
-@cache
-def load_crawler() -> None:
-    """Once in the worker, where it would otherwise cost each process more than a small crawl."""
-    for module in _CRAWLER:
-        import_module(module)
-    compile_all()
-    for model in apps.get_models():
-        model._meta.get_fields()
-    gc.freeze()
-
-
-@cache
-def load_learner() -> None:
-    """Any process may get a learning job, and in time each would hold 100 MB of its own."""
-    for module in _LEARNER:
-        import_module(module)
-    gc.freeze()
 
 
 class _CarefulPool(AsynPool):  # type: ignore[misc]
@@ -86,9 +61,9 @@ class Scaler(Autoscaler):  # type: ignore[misc]
     def maybe_scale(self, req: Any = None) -> None:
         """Celery calls this for each job that it takes, and at each tick."""
         if req and req.task.queue == "crawl":
-            load_crawler()
+            preload_crawler()
         elif req and req.task.queue == "learn" and self.processes >= _WORTH_SHARING:
-            load_learner()
+            preload_learner()
         add_work(self._done, self._meter.take())
         self._resize()
         self._consult()

@@ -17,7 +17,8 @@ from django.utils.module_loading import autodiscover_modules
 from aigents_site.celery import app
 from aigents_site.serving.clerk import sign_off
 from aigents_site.serving.meter import Meter
-from aigents_site.serving.scaler import Pool, Scaler, load_crawler
+from aigents_site.serving.preloading import preload_crawler
+from aigents_site.serving.scaler import Pool, Scaler
 from aigents_site.serving.slots import SLOTS
 from crawling.scaling.machine import usable_cores
 from crawling.scaling.policy import Bounds
@@ -36,7 +37,7 @@ def run_worker(
     for job in JOBS.values():
         app.task(_as_task(job, meter), name=job.name, queue=job.queue, shared=False)
     if standing := bounds.least.get("crawl", 0) if fixed else 0:
-        load_crawler()
+        preload_crawler()
     # A receiver here keeps Celery from replacing Django's logging.
     signals.setup_logging.connect(lambda **_: None, weak=False)
     # The pool must not inherit a connection.

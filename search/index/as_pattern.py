@@ -2,7 +2,8 @@
 
 from functools import reduce
 
-from search.index.query import AnyOf, Filter, Group, Node, Not, Phrase, Word
+from search.index.phrases import Phrase
+from search.index.query import AnyOf, Filter, Group, Node, Not, Word
 from search.patterns import quote
 from search.text.tokens import is_unspaced
 

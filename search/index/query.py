@@ -11,6 +11,7 @@ from unicodedata import category
 
 from search.errors import BadInputError
 from search.index.analysis import han_runs, spelled_out
+from search.index.phrases import MAX_PHRASE_WORDS, Phrase
 from search.text.controls import UNSTORABLE
 from search.text.folding import fold
 from search.text.lazy import lazy_regex
@@ -20,7 +21,6 @@ from search.text.words import words
 MAX_QUERY_LENGTH = 2000
 MAX_OPERANDS = 300
 MAX_NESTING = 10
-MAX_PHRASE_WORDS = 32
 
 _QUOTES = '"“”„«»「」＂'
 _FILTER = rf"(?P<name>(?i:site|type|after|before)):(?P<value>[{_QUOTES}][^{_QUOTES}]+.?|[^\s()]+)"
@@ -44,17 +44,6 @@ class Word:
     @property
     def whole_words(self) -> tuple[str, ...]:
         return (self.text,)
-
-
-@dataclass(frozen=True)
-class Phrase:
-    words: tuple[str, ...]
-    prefix: bool = False  # the last word is only a beginning
-    typed: str = ""  # its spelling, if that has punctuation: the index ignores it, topics do not
-
-    @property
-    def whole_words(self) -> tuple[str, ...]:
-        return self.words[:-1] if self.prefix else self.words
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from django.db.models import QuerySet
 from search.documents import Document
 from search.index.findings import condition, holding
 from search.index.inquiry import Inquiry
-from search.index.query import AnyOf, Phrase, phrase_of
+from search.index.phrases import Phrase
+from search.index.query import AnyOf, phrase_of
 from search.index.results import Hit, Results, Tier
 from search.models import Finding, Page
 from search.packing import unpack_document

@@ -25,8 +25,10 @@ _MARKS = (
     "\u1ab0-\u1aff\u1dc0-\u1dff"
 )
 # Footnote marks and fractions are digits to Python, but no part of the word before them.
+_NO_LETTERS = "ʼ²³¹¼½¾"
 _LETTER = (
-    f"[^\\W{UNSPACED}_ʼ²³¹¼-¾\u2070-\u209f\u2150-\u215f\u2460-\u24ff\ufe70-\ufe7f\uff9e\uff9f]"
+    f"[^\\W{UNSPACED}_{_NO_LETTERS}"
+    "\u2070-\u209f\u2150-\u215f\u2460-\u24ff\ufe70-\ufe7f\uff9e\uff9f]"
 )
 WORD = f"{_LETTER}(?:{_LETTER}+|[{_MARKS}{INVISIBLE}])*+"
 CHARACTER = f"[{UNSPACED}][\u3099\u309a\uff9e\uff9f]?"  # with its voicing mark
@@ -64,8 +66,10 @@ def is_han(text: str) -> bool:
 def starts_word(text: str) -> bool:
     if text[0].isascii():
         return text[0].isalnum()
-    # Spares a page with curly quotes the compiling of the large expression.
-    if (text < "\u0e00" or "\u2000" <= text < "\u3000") and not text[0].isalnum():
+    # Spares a page with accents or curly quotes the compiling of the large expression.
+    if text < "\u0e00":
+        return text[0].isalnum() and text[0] not in _NO_LETTERS
+    if "\u2000" <= text < "\u3000" and not text[0].isalnum():
         return False
     found = compiled(_TOKEN).match(text[0])
     return bool(found and found[1])

@@ -81,8 +81,8 @@ class Sight:
     def holding(self, value: Ref, findings: QuerySet[Finding]) -> Iterator[int]:
         """The ids of those with this value, newest first. The search index narrows them down."""
         from search.index.analysis import han_runs, line_of
+        from search.index.phrases import MAX_PHRASE_WORDS, Phrase
         from search.index.postings import FINDINGS, backend
-        from search.index.query import MAX_PHRASE_WORDS, Phrase
 
         text = str(value.key)
         words = tuple(line_of([text]).split()[:MAX_PHRASE_WORDS])

@@ -5,8 +5,8 @@ import pytest
 from django.db import transaction
 
 from search.index.models import Entry
+from search.index.phrases import Phrase
 from search.index.postings import FINDINGS, PAGES, backend
-from search.index.query import Phrase
 from search.index.writing import sweep
 from search.models import Page
 from search.topics import save_topic

@@ -1,6 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from search.text import tokens
 from search.text.tokens import tokenise
 from search.text.words import words
 
@@ -20,3 +21,10 @@ def test_the_ascii_path_gives_the_same_tokens(text):
 @given(st.text("aB1 -_.’éßŁ\u00ad\u00a0\u2011—™²Ａ", max_size=12))
 def test_the_latin_path_gives_the_same_words(text):
     assert words(text) == words(text + " й")[:-1]
+
+
+def test_starts_word_agrees_with_the_tokeniser_on_every_character():
+    whole = tokens.compiled(tokens._TOKEN)
+    for character in map(chr, range(0x3100)):
+        found = whole.match(character)
+        assert tokens.starts_word(character) == bool(found and found[1]), hex(ord(character))
