@@ -24,6 +24,8 @@ from aigents_site.serving import slots
 logger = logging.getLogger(__name__)
 
 DRAFT_LIFETIME = 3600
+# Polling is most of what an idle worker costs.
+QUIET_AFTER, QUIET_POLLING = 5.0, 0.25
 
 
 class Channel(filesystem.Channel):
@@ -112,16 +114,24 @@ class Transport(filesystem.Transport):
     connection_errors: Any = (*filesystem.Transport.connection_errors, OSError)
 
     def register_with_event_loop(self, connection: Any, loop: Any) -> None:
+        taken_at = time.monotonic()
+
         def poll() -> None:
+            nonlocal taken_at
             for channel in self.channels:
                 with suppress(Empty):
                     channel.drain_events()
+                    taken_at = time.monotonic()
+
+        def wake() -> None:
+            quiet = time.monotonic() - taken_at > QUIET_AFTER
+            loop.call_later(QUIET_POLLING if quiet else self.polling_interval, wake)
 
         _remove_old_drafts(self.channels[0].folder)
         # Polling on each turn of the loop starts the next job as soon as one ends. The timer only
         # makes sure that the loop turns.
         loop.on_tick.add(poll)
-        loop.call_repeatedly(self.polling_interval, lambda: None)
+        wake()
 
 
 def _remove_old_drafts(folder: Path) -> None:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from crawling.holders import dead_among, holder
 from personalization.feed.alerts import outbox
 from personalization.feed.alerts.errors import MessageRefusedError
-from personalization.feed.alerts.models import Alert, Channel
+from personalization.feed.alerts.models import Alert, Channel, Pending
 from personalization.feed.alerts.rules import Rulebook
 from personalization.feed.alerts.timing import retry_delay
 from search.errors import AigentsError
@@ -40,6 +40,8 @@ def has_passed(field: str, now: datetime) -> Q:
 
 def due_channels(now: datetime) -> QuerySet[Channel]:
     unsent = Alert.objects.filter(due_at__lte=now).values("channel")
+    if not (unsent.exists() or Pending.objects.filter(due_at__lte=now).exists()):
+        return Channel.objects.none()  # the usual case, at a quarter of the cost
     owed = Q(pk__in=unsent) | Q(pk__in=outbox.ready(now).values("channel"))
     return _free_channels(now).filter(owed)
 
