@@ -8,6 +8,8 @@ from search.documents import Document
 from search.models import Page, Subscription, Topic
 from search.patterns import Match, Matcher, Pattern, compile_pattern
 
+MOST_MATCHES = 50_000  # of one pattern in one document
+
 # For each pattern's fingerprint, its matches in one document.
 Matches = Mapping[str, Sequence[Match[str]]]
 
@@ -47,13 +49,20 @@ class Audience:
         self._matcher = Matcher(self.patterns)
 
     def match(self, document: Document) -> Matches:
-        found = defaultdict(list)
         wording = document.forms and document.forms.wording
-        if self.patterns and not (wording and self._matcher.rules_out(wording.line)):
-            blocks = [block.text for block in document.blocks]
-            for match in self._matcher.find(blocks, document.language):
-                found[match.key].append(match)
-        return dict(found)
+        if not self.patterns or (wording and self._matcher.rules_out(wording.line)):
+            return {}
+        found: dict[str, list[Match[str]]] = {}
+        full: set[str] = set()
+        blocks = [block.text for block in document.blocks]
+        for match in self._matcher.find(blocks, document.language):
+            if len(kept := found.setdefault(match.key, [])) < MOST_MATCHES:
+                kept.append(match)
+            else:
+                full.add(match.key)
+                if len(full) == len(self.patterns):
+                    break
+        return found
 
 
 def named_patterns(topics: Iterable[Topic]) -> dict[str, tuple[str, Mapping[str, str]]]:

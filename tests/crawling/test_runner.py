@@ -187,3 +187,14 @@ def test_one_page_that_asks_for_a_short_wait_does_not_end_the_crawl(website, wat
     watched = watch("kettle")
     assert watched.texts() == ["We sold a kettle today."]
     assert (watched.last.error, watched.last.failed) == ("", 1)
+
+
+@pytest.mark.parametrize("others", [[], ["teapot"]])
+def test_matches_past_the_limit_are_left_out_and_starve_no_other_topic(
+    website, watch, monkeypatch, others
+):
+    monkeypatch.setattr("search.news.audience.MOST_MATCHES", 3)
+    kettles = [f"Kettle {number} is here." for number in range(9)]
+    website["/"] = html("".join(f"<p>{each}" for each in [*kettles, "One teapot is left."]))
+    found = watch("kettle $number", *others).texts()
+    assert sorted(found) == kettles[:3] + ["One teapot is left."] * len(others)
