@@ -4,6 +4,7 @@ from functools import cache
 from importlib import import_module
 
 from django.apps import apps
+from django.urls import reverse
 
 from aigents_site.loading import for_good
 from search.text.lazy import compile_all
@@ -29,3 +30,11 @@ def preload_learner() -> None:
     with for_good():
         for module in _LEARNER:
             import_module(module)
+
+
+@cache
+def preload_sender() -> None:
+    """The links in a message load every view, which costs twenty times what sending it does."""
+    with for_good():
+        import_module("personalization.feed.alerts.mail")
+        reverse("accounts:health")

@@ -13,7 +13,7 @@ from celery.worker.autoscale import Autoscaler
 from aigents_site.serving import slots
 from aigents_site.serving.clerk import Clerk, Report
 from aigents_site.serving.meter import Meter
-from aigents_site.serving.preloading import preload_crawler, preload_learner
+from aigents_site.serving.preloading import preload_crawler, preload_learner, preload_sender
 from crawling.scaling import policy, records
 from crawling.scaling.steering import Plan
 from crawling.scaling.work import Work, add_work
@@ -60,10 +60,13 @@ class Scaler(Autoscaler):  # type: ignore[misc]
 
     def maybe_scale(self, req: Any = None) -> None:
         """Celery calls this for each job that it takes, and at each tick."""
-        if req and req.task.queue == "crawl":
+        queue = req and req.task.queue
+        if queue == "crawl":
             preload_crawler()
-        elif req and req.task.queue == "learn" and self.processes >= _WORTH_SHARING:
+        elif queue == "learn" and self.processes >= _WORTH_SHARING:
             preload_learner()
+        elif queue == "deliver" and self.processes >= _WORTH_SHARING:
+            preload_sender()
         add_work(self._done, self._meter.take())
         self._resize()
         self._consult()

@@ -11,9 +11,12 @@ from urllib.request import ProxyHandler, build_opener
 from aigents_site.store import open_store
 from search.jobs import job
 
+HEAVY = ("aigents_site.urls", "sklearn")
+
 
 def visit(url):
-    build_opener(ProxyHandler({})).open(f"{url}?pid={os.getpid()}").close()
+    loaded = ",".join(name for name in HEAVY if name in sys.modules)
+    build_opener(ProxyHandler({})).open(f"{url}?pid={os.getpid()}&loaded={loaded}").close()
 
 
 @job("crawl")
@@ -26,11 +29,18 @@ def deliver(url):
     visit(url)
 
 
+@job("learn")
+def learn(url):
+    visit(url)
+
+
+JOBS = {"crawl": crawl, "deliver": deliver, "learn": learn}
+
 if __name__ == "__main__":
     open_store()
     if sys.argv[1:]:
         for queue, url in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
-            {"crawl": crawl, "deliver": deliver}[queue].enqueue(url)
+            JOBS[queue].enqueue(url)
     else:
         from aigents_site.serving.worker import run_worker
         from crawling.scaling import policy
@@ -38,4 +48,4 @@ if __name__ == "__main__":
         policy.FALL_COOL_DOWN = float(os.environ.get("COOL_DOWN", policy.FALL_COOL_DOWN))
         policy.PROCESS_BYTES = float(os.environ.get("PROCESS_BYTES", 1))
         policy.MEMORY_LEFT_FREE = 0
-        sys.exit(run_worker(["crawl", "deliver"], crawlers=int(os.environ.get("CRAWLERS", 2))))
+        sys.exit(run_worker(list(JOBS), crawlers=int(os.environ.get("CRAWLERS", 2))))

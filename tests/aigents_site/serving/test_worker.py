@@ -133,6 +133,21 @@ def test_pool_grows_for_jobs_that_wait_and_shrinks_around_one_that_runs(errands)
     assert errands.rows("SELECT * FROM scaling_node") == []
 
 
+@pytest.mark.parametrize(
+    ("queue", "shared"), [("deliver", "aigents_site.urls"), ("learn", "sklearn")]
+)
+def test_only_a_busy_worker_loads_heavy_modules_for_its_processes_to_share(errands, queue, shared):
+    errands.worker(CRAWLERS="4")
+    errands.send((queue, "/quick"))
+    errands.wait_for("/quick", 1)
+    errands.send(*[("crawl", "/slow")] * 4)
+    errands.wait_for("/slow", 4)
+    errands.send((queue, "/quick"))
+    errands.wait_for("/quick", 2)
+    quick = [hit for hit in errands.website.hits if hit.path.startswith("/quick")]
+    assert [hit.params.get("loaded", "") for hit in quick] == ["", shared]
+
+
 def test_machine_without_memory_refuses_more_workers_but_starves_no_queue(errands):
     errands.worker(PROCESS_BYTES="1e18", CRAWLERS="8")
     errands.send(*[("crawl", "/slow")] * 4, ("deliver", "/missing"))
