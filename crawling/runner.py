@@ -24,7 +24,7 @@ from crawling.leases import Lease, LeaseLostError
 from crawling.models import Crawl, Schedule, Site
 from crawling.quotas import charge
 from crawling.signals import crawl_finished
-from crawling.timing import next_interval, retry_delay
+from crawling.timing import next_interval, retry_delay, staggered
 from search.errors import WorkFailedError
 from search.faults import fault_of, is_outage
 from search.models import Page
@@ -206,10 +206,10 @@ def _close(crawl: Crawl, schedule: Schedule, sites: Sequence[Site], retry_after:
     else:
         # A full crawl is long by nature, and says nothing of how slow the next will be.
         took = timedelta(seconds=0 if crawl.full else crawl.seconds)
-        wait = schedule.interval = next_interval(
+        schedule.interval = next_interval(
             schedule.interval, shortest, longest, changed=bool(crawl.changed), took=took
         )
-        schedule.failures = 0
+        wait, schedule.failures = staggered(schedule.interval, shortest, took=took), 0
     # A full crawl that was asked for during a lesser one is still owed.
     owed = schedule.full_wanted and not crawl.full and not crawl.error
     schedule.due_at, schedule.requested = now if owed else now + wait, owed

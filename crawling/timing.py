@@ -6,6 +6,7 @@ slice goes to the user who lately got the least for their quota.
 """
 
 import heapq
+import random
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
@@ -17,6 +18,7 @@ HALF_LIFE = timedelta(minutes=10)
 FIRST_RETRY = timedelta(minutes=2)
 # A slow site gets at most this share of one worker.
 _DUTY = 0.25
+_EARLIEST = 0.8
 
 
 class Account(NamedTuple):
@@ -29,6 +31,12 @@ def next_interval(
 ) -> timedelta:
     adapted = interval / 2 if changed else interval * 1.5
     return min(max(adapted, shortest, took / _DUTY), longest)
+
+
+def staggered(interval: timedelta, shortest: timedelta, *, took: timedelta) -> timedelta:
+    """Sites that were added together would otherwise be due together for good, in waves."""
+    least = min(max(interval * _EARLIEST, shortest, took / _DUTY), interval)
+    return least + (interval - least) * random.random()
 
 
 def retry_delay(failures: int, shortest: timedelta, longest: timedelta) -> timedelta:

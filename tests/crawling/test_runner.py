@@ -89,6 +89,14 @@ def test_killed_crawl_is_taken_over_at_once_and_loses_nothing(aigents, start, we
     assert len(aigents.json("search", "kettle", "--limit", 50)) == 6 + 6
 
 
+def test_next_check_comes_a_little_before_the_interval_is_over(website, watch):
+    website["/"] = html("<p>Nothing new.")
+    watched = watch("kettle")
+    watched.crawl()
+    schedule = watched.site.schedule
+    assert 0.8 <= (schedule.due_at - schedule.checked_at) / schedule.interval < 1
+
+
 def test_failing_site_backs_off_as_long_as_it_asks(website, watch):
     website["/"] = Reply(status=500)
     watched, waits = watch("kettle"), []

@@ -1,5 +1,8 @@
+import random
 from collections import Counter
 from datetime import timedelta
+
+import pytest
 
 from crawling.timing import (
     LONGEST_SLICE,
@@ -8,6 +11,7 @@ from crawling.timing import (
     next_interval,
     retry_delay,
     slices,
+    staggered,
 )
 
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
@@ -34,6 +38,15 @@ def test_interval_follows_how_often_the_site_changes_within_its_bounds():
 
 def test_slow_site_is_checked_less_often():
     assert next_interval(MINUTE, MINUTE, DAY, changed=True, took=HOUR) == 4 * HOUR
+
+
+@pytest.mark.parametrize(
+    ("shortest", "took", "least"), [(1, 0, 48), (55, 0, 55), (60, 0, 60), (1, 13, 52), (1, 99, 60)]
+)
+def test_checks_are_staggered_within_the_bounds(shortest, took, least):
+    random.seed(1)
+    waits = [staggered(HOUR, shortest * MINUTE, took=took * MINUTE) / MINUTE for _ in range(500)]
+    assert {int(wait) for wait in waits} == (set(range(least, 60)) or {60})
 
 
 def test_failing_site_backs_off_up_to_the_longest_interval():
