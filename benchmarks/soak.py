@@ -2,8 +2,9 @@
 
     python -m benchmarks.soak [--minutes 15] [--sites 200] [--readers 20]
 
-Each site has two readers. Memory is the proportional set size of the server's whole tree, and is
-flat if its median in the last third of the run is within a tenth of that in the middle third.
+Each site has two readers. The pool grows and shrinks with each wave of crawls, so the median of all
+memory follows the waves. A leak shows in the three figures of `WATCHED`: memory is flat if each, in
+the last third of the run, is within a tenth of what it was in the middle third.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import time
 from collections import Counter, defaultdict
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 import psutil
 
@@ -27,6 +29,14 @@ VISITORS, VISITOR_ACTS_EVERY = 5, 1
 UPDATE_EVERY = 90
 SAMPLE_EVERY = 5
 FLAT = 1.1
+WATCHED = ("Lasting processes, resident", "A process of the pool, its own", "All, 90th percentile")
+
+
+class Sample(NamedTuple):
+    lasting: int
+    own: list[int]  # what each of the worker's children shares with no other
+    whole: int  # shared pages counted once
+    log_file: int
 
 
 class Traffic:
@@ -72,23 +82,36 @@ class Traffic:
 
 
 def sample(ordeal):
-    """Megabytes in all, of each part, and of the write-ahead log."""
-
-    def megabytes(processes):
-        total = 0
+    def sizes(processes):
         for process in processes:
             with suppress(psutil.NoSuchProcess):
-                total += process.memory_full_info().pss
-        return total / 1e6
+                yield process.memory_full_info()
 
-    sizes = {
-        name: megabytes([p, *p.children(recursive=True)]) for name, p in ordeal.parts().items()
-    }
-    sizes["all"] = sum(sizes.values()) + megabytes([ordeal.server.process])
-    sizes["(processes)"] = len(ordeal.server.process.children(recursive=True))
+    family, pool = ordeal.family(), ordeal.parts()["worker"].children(recursive=True)
+    lasting = sum(size.rss for size in sizes(each for each in family if each not in pool))
+    own, whole = [size.uss for size in sizes(pool)], sum(size.pss for size in sizes(family))
+    log_file = 0
     with suppress(FileNotFoundError):
-        sizes["log file"] = ordeal.store.with_name("aigents.sqlite3-wal").stat().st_size / 1e6
-    return sizes
+        log_file = ordeal.store.with_name("aigents.sqlite3-wal").stat().st_size
+    return Sample(lasting, own, whole, log_file)
+
+
+def memory_in(samples):
+    """Megabytes, but for the count of processes."""
+    whole = [each.whole for each in samples]
+    watched = (
+        statistics.median(each.lasting for each in samples),
+        statistics.median(size for each in samples for size in each.own),
+        statistics.quantiles(whole, n=10, method="inclusive")[-1],
+    )
+    figures = dict(zip(WATCHED, watched, strict=True)) | {
+        "All, least": min(whole),
+        "All, median": statistics.median(whole),
+        "All, most": max(whole),
+        "Write-ahead log, most": max(each.log_file for each in samples),
+    }
+    pool = statistics.median(len(each.own) for each in samples)
+    return {name: size / 1e6 for name, size in figures.items()} | {"Processes in the pool": pool}
 
 
 def soak(ordeal, minutes):
@@ -112,12 +135,7 @@ def report(ordeal, traffic, samples, log):
     def count(rows):
         return ordeal.sql(f"SELECT count(*) FROM {rows}")[0][0]
 
-    def medians(part):
-        thirds = [
-            [s[part] for at, s in samples if int(3 * at) == n and part in s] for n in range(3)
-        ]
-        return [statistics.median(third) for third in thirds]
-
+    thirds = [memory_in([each for at, each in samples if int(3 * at) == n]) for n in range(3)]
     expected, found, statuses = ordeal.expected(), ordeal.found(), Counter(traffic.statuses)
     done = count("frame_update WHERE state = 'done'")
     print(f"Crawls {count('crawling_crawl'):,}, findings {found.total():,}, ", end="")
@@ -127,10 +145,9 @@ def report(ordeal, traffic, samples, log):
         cuts = statistics.quantiles(seconds, n=100, method="inclusive")
         print(f"  {kind:<6}{len(seconds):>6,}: median {cuts[49] * 1000:.0f} ms, ", end="")
         print(f"99% {cuts[98] * 1000:.0f} ms, slowest {max(seconds) * 1000:.0f} ms")
-    print("Median MB in each third of the run")
-    for part in samples[-1][1]:
-        peak = max(sizes.get(part, 0) for _, sizes in samples)
-        print(f"  {part:<12}{' '.join(f'{mb:6.0f}' for mb in medians(part))}   peak {peak:.0f}")
+    print("MB in each third of the run")
+    for name in thirds[0]:
+        print(f"  {name:<32}{' '.join(f'{third[name]:6.0f}' for third in thirds)}")
     return {
         "Requests that failed": sum(n for code, n in statuses.items() if not 200 <= code < 300),
         '"database is locked"': log.count("database is locked"),
@@ -138,7 +155,7 @@ def report(ordeal, traffic, samples, log):
         "Findings lost": (expected - found).total(),
         "Findings duplicated": (found - expected).total(),
         "Integrity faults": len(damage_in(ordeal.store)),
-        "Memory that grows": int(medians("all")[2] > FLAT * medians("all")[1]),
+        "Memory that grows": sum(thirds[2][name] > FLAT * thirds[1][name] for name in WATCHED),
     }
 
 

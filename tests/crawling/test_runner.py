@@ -93,6 +93,7 @@ def test_next_check_comes_a_little_before_the_interval_is_over(website, watch):
     website["/"] = html("<p>Nothing new.")
     watched = watch("kettle")
     watched.crawl()
+    watched.crawl()
     schedule = watched.site.schedule
     assert 0.8 <= (schedule.due_at - schedule.checked_at) / schedule.interval < 1
 
