@@ -2,14 +2,13 @@
 
 import argparse
 import gc
-import io
-import os
 import sys
 from importlib import import_module
 from typing import Any, NamedTuple, NoReturn
 
 from aigents_site import __version__, environment, loading
 from aigents_site.logs import cover_tracebacks
+from aigents_site.streams import prepare_streams
 from aigents_site.terminal import warn
 from search.errors import AigentsError, BadInputError
 from search.faults import told_to_operator
@@ -77,21 +76,18 @@ class Parser(argparse.ArgumentParser):
 
 
 def main() -> NoReturn:
+    prepare_streams()
     cover_tracebacks()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        status = _dispatch([_as_utf8(argument) for argument in sys.argv[1:]])
-        sys.stdout.flush()
+        try:
+            status = _dispatch([_as_utf8(argument) for argument in sys.argv[1:]])
+        finally:
+            sys.stdout.flush()
     except AigentsError as error:
         warn(str(error))
         status = error.exit_status
     except KeyboardInterrupt:
         status = 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 0
     except Exception as error:
         if environment.text("AIGENTS_TRACEBACK"):
             raise
