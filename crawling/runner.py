@@ -209,7 +209,7 @@ def _close(crawl: Crawl, schedule: Schedule, sites: Sequence[Site], retry_after:
         schedule.interval = next_interval(
             schedule.interval, shortest, longest, changed=bool(crawl.changed), took=took
         )
-        wait, schedule.failures = staggered(schedule.interval, shortest, took=took), 0
+        wait, schedule.failures = staggered(schedule.interval, shortest, longest, took=took), 0
     # A full crawl that was asked for during a lesser one is still owed.
     owed = schedule.full_wanted and not crawl.full and not crawl.error
     schedule.due_at, schedule.requested = now if owed else now + wait, owed

@@ -18,7 +18,7 @@ HALF_LIFE = timedelta(minutes=10)
 FIRST_RETRY = timedelta(minutes=2)
 # A slow site gets at most this share of one worker.
 _DUTY = 0.25
-_EARLIEST = 0.8
+_SPREAD = 0.2
 
 
 class Account(NamedTuple):
@@ -33,10 +33,13 @@ def next_interval(
     return min(max(adapted, shortest, took / _DUTY), longest)
 
 
-def staggered(interval: timedelta, shortest: timedelta, *, took: timedelta) -> timedelta:
+def staggered(
+    interval: timedelta, shortest: timedelta, longest: timedelta, *, took: timedelta
+) -> timedelta:
     """Sites that were added together would otherwise be due together for good, in waves."""
-    least = min(max(interval * _EARLIEST, shortest, took / _DUTY), interval)
-    return least + (interval - least) * random.random()
+    spread = interval * _SPREAD
+    least = min(max(interval - spread, shortest, took / _DUTY), longest)
+    return least + min(spread, longest - least) * random.random()
 
 
 def retry_delay(failures: int, shortest: timedelta, longest: timedelta) -> timedelta:

@@ -41,12 +41,22 @@ def test_slow_site_is_checked_less_often():
 
 
 @pytest.mark.parametrize(
-    ("shortest", "took", "least"), [(1, 0, 48), (55, 0, 55), (60, 0, 60), (1, 13, 52), (1, 99, 60)]
+    ("shortest", "longest", "took", "minutes"),
+    [
+        (1, 99, 0, range(48, 60)),
+        (55, 99, 0, range(55, 67)),
+        (60, 99, 0, range(60, 72)),
+        (60, 65, 0, range(60, 65)),
+        (60, 60, 0, [60]),
+        (1, 99, 13, range(52, 64)),
+        (1, 60, 99, [60]),
+    ],
 )
-def test_checks_are_staggered_within_the_bounds(shortest, took, least):
+def test_checks_are_staggered_within_the_bounds(shortest, longest, took, minutes):
     random.seed(1)
-    waits = [staggered(HOUR, shortest * MINUTE, took=took * MINUTE) / MINUTE for _ in range(500)]
-    assert {int(wait) for wait in waits} == (set(range(least, 60)) or {60})
+    bounds = shortest * MINUTE, longest * MINUTE
+    waits = {staggered(HOUR, *bounds, took=took * MINUTE) // MINUTE for _ in range(500)}
+    assert waits == set(minutes)
 
 
 def test_failing_site_backs_off_up_to_the_longest_interval():
