@@ -9,7 +9,7 @@ run: .venv/.product
 	$(BIN)/aigents serve $(ARGS)
 
 test: .venv/.tools
-	PYTHONHASHSEED=0 $(BIN)/pytest -n auto --dist loadfile $(ARGS)
+	PYTHONHASHSEED=0 $(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-large:
 	TEST_LARGE=1 $(MAKE) test

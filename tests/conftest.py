@@ -17,6 +17,14 @@ def pytest_make_parametrize_id(val, argname):
     return argname if isinstance(val, bytes) else None
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Slow files start first, so that no process is left with one at the end."""
+    long = {item.path for item in items if item.get_closest_marker("timeout")}
+    slow = {item.path for item in items if {"aigents", "make_page"} & set(item.fixturenames)}
+    items.sort(key=lambda item: (item.path not in long, item.path not in slow))
+
+
 @pytest.fixture
 def make_website():
     made = []

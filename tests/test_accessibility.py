@@ -1,4 +1,4 @@
-"""axe-core on every page, light and dark. A script error or a CSP violation fails it too."""
+"""axe-core on every page: light, dark and narrow. A script error or CSP violation fails it too."""
 
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
@@ -12,13 +12,18 @@ from tests.support.showcase import every_path, furnish
 
 pytestmark = pytest.mark.once
 AXE = files("axe_playwright_python").joinpath("axe.min.js")
-# Only colours differ in the dark.
-RUN = """async (dark) => {
+# In the dark only colours differ. On a phone, boxes scroll and labels may be hidden.
+VIEWS = {
+    "light": (1280, "light", None),
+    "dark": (1280, "dark", ["color-contrast", "link-in-text-block"]),
+    "narrow": (390, "light", ["scrollable-region-focusable", "button-name", "link-name", "label"]),
+}
+RUN = """async (only) => {
   await new Promise(requestAnimationFrame);
   const grave = (rule) => ["serious", "critical"].includes(rule.impact);
   const all = axe._audit.rules.filter((rule) => rule.enabled && grave(rule));
   const usual = all.filter((rule) => !rule.tags.some((tag) => /experimental|deprecated/.test(tag)));
-  const runOnly = dark ? ["color-contrast", "link-in-text-block"] : usual.map((rule) => rule.id);
+  const runOnly = only ?? usual.map((rule) => rule.id);
   const options = { runOnly, resultTypes: ["violations"], iframes: false, preload: false };
   const { violations } = await axe.run(document, options);
   return violations.map(({ id, nodes }) => [id, nodes[0].html, nodes[0].failureSummary].join(" "));
@@ -52,10 +57,10 @@ def pages_of(user, ids):
 
 def findings_on(page):
     found = []
-    for dark in (False, True):
-        page.emulate_media(color_scheme="dark" if dark else "light")
-        found += [f"{page.url} {dark=} {each}" for each in page.evaluate(RUN, dark)]
-    page.emulate_media(color_scheme="light")
+    for view, (width, scheme, rules) in VIEWS.items():
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(color_scheme=scheme)
+        found += [f"{page.url} {view} {each}" for each in page.evaluate(RUN, rules)]
     return found
 
 
@@ -95,13 +100,16 @@ def test_no_page_has_a_serious_finding(
 
     tag = admin_user.hosts.get(pk=ids["host"]).tag
     website["/kettle"] = f'<!doctype html><html lang="en"><title>Kettle</title><h1>Kettle</h1>{tag}'
-    for scheme in ("light", "dark"):
+    for width, scheme, _ in VIEWS.values():
         # The frame chooses its colours once.
+        page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=scheme)
         page.goto(website.url("/kettle"))
+        if width < 700:
+            page.get_by_role("button").click()
         page.get_by_role("searchbox").fill("steel")
         page.keyboard.press("Enter")
         page.get_by_text("Pages found").wait_for()
-        found += page.evaluate(RUN, False)
+        found += page.evaluate(RUN, None)
     assert not found, "\n".join(found)
     page.errors[:] = [each for each in page.errors if "responded with a status of 4" not in each]
