@@ -40,6 +40,7 @@ def run(options: Options) -> Report:
                 pids = family(server.pid)
                 samples.append((megabytes(pids), len(pids)))
             percent = 100 * (cpu_seconds(server.pid) - before) / IDLE_SECONDS
+            first = seconds_for_a_job(Path(folder, "queue"))
             job = median(seconds_for_a_job(Path(folder, "queue")) for _ in range(JOBS))
     memory, processes = max(samples)
     return Report(
@@ -48,7 +49,7 @@ def run(options: Options) -> Report:
             Figure("Idle `serve`: CPU", percent, "% of a core", aim=1),
         ],
         table(
-            ("Processes", "Start, until `/health` answers", "A small job, from sending to its end"),
-            [(processes, f"{start:.1f} s", f"{1000 * job:.0f} ms")],
+            ("Processes", "Start, until `/health` answers", "The first small job", "Each next one"),
+            [(processes, f"{start:.1f} s", f"{1000 * first:.0f} ms", f"{1000 * job:.0f} ms")],
         ),
     )
