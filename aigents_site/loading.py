@@ -36,10 +36,11 @@ class QuickExit:
 
     def _exit(self) -> None:
         if self._status is not None:
+            sys.stdout.flush()
             os._exit(self._status)
 
 
-def load_crawler() -> None:
+def import_fetcher() -> None:
     from crawling.net.tls import import_aiohttp_quickly
 
     with for_good():

@@ -15,6 +15,8 @@ from django.utils.module_loading import import_string
 
 Queue = Literal["crawl", "translate", "learn", "deliver"]
 P = ParamSpec("P")
+# Redis is asked twice, and a container's health check has 30 s.
+_PATIENCE = 4
 
 
 @dataclass(frozen=True)
@@ -37,16 +39,18 @@ class Job(Generic[P]):
 JOBS: dict[str, Job[...]] = {}
 
 
-def waiting_in(queue: Queue) -> int:
+def waiting_in(queue: Queue, **options: float) -> int:
     """Messages in the broker. The embedded one also counts those whose job is running."""
-    with import_string(settings.CELERY_APP).connection_for_read() as broker:
+    with import_string(settings.CELERY_APP).connection_for_read(
+        transport_options=options
+    ) as broker:
         return int(broker.channel()._size(queue))
 
 
 def broker_trouble() -> str:
     """Why the broker does not answer, or nothing."""
     try:
-        waiting_in("deliver")
+        waiting_in("deliver", socket_timeout=_PATIENCE)
     except Exception as error:  # Each transport has errors of its own.
         return str(error) or type(error).__name__
     return ""

@@ -36,7 +36,7 @@ def test_installed_command_watches_and_serves(source, website, tmp_path, monkeyp
     [finding] = aigents.json("watch", website.origin, "--topic", "price $money")
     assert finding["vars"] == {"money": "$39"}
     checks = {check["subject"]: check for check in aigents.json("doctor")}
-    assert "aigents[browser]" in checks["Pages that scripts draw"]["text"]
+    assert ".[browser]" in checks["Pages that scripts draw"]["text"]
 
     server = Running(aigents, ["serve", "--port", "0"], tmp_path / "serve.log")
     try:

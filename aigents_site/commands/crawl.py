@@ -1,7 +1,7 @@
 import argparse
 
 from aigents_site.commands.storage import keep_within_budget
-from aigents_site.loading import load_crawler
+from aigents_site.loading import import_fetcher
 from aigents_site.terminal import add_json_option, add_user_option, warn
 
 
@@ -12,7 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    load_crawler()
+    import_fetcher()
     from django.utils import timezone
 
     from aigents_site.accounts.users import user_named

@@ -11,7 +11,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     if not find_spec("mcp"):
-        raise WorkFailedError("This needs the mcp extra. In the checkout: pip install '.[mcp]'")
+        raise WorkFailedError(
+            "This needs the mcp extra. In the checkout: .venv/bin/pip install '.[mcp]'"
+        )
     from aigents_site.accounts.users import user_named
     from aigents_site.assistants import server_for
 

@@ -2,7 +2,7 @@ import argparse
 import re
 from datetime import timedelta
 
-from aigents_site.loading import load_crawler
+from aigents_site.loading import import_fetcher
 from aigents_site.terminal import add_json_option, add_user_option, add_var_option, domains_of
 
 _UNITS = {
@@ -50,7 +50,7 @@ def duration(text: str) -> timedelta:
 
 
 def run(args: argparse.Namespace) -> int:
-    load_crawler()
+    import_fetcher()
     from django.db import transaction
     from django.utils import timezone
 

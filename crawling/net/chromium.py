@@ -51,7 +51,9 @@ def what_is_missing() -> str:
     """What to install before pages can be rendered; empty if nothing."""
     steps = []
     if find_spec("playwright") is None:
-        steps.append("install the browser extra (pip install 'aigents[browser]')")
+        steps.append(
+            "install the browser extra (in the checkout: .venv/bin/pip install '.[browser]')"
+        )
     if _program() is None:
         steps.append(
             f"correct AIGENTS_CHROMIUM, since {settings.CHROMIUM} is no program"

@@ -16,7 +16,7 @@ _BARE_MESSAGE = 200
 
 EMPTY_SHELL = (
     "The page is an empty shell that a script fills in. Install the browser extra "
-    "(pip install 'aigents[browser]')."
+    "(in the checkout: .venv/bin/pip install '.[browser]')."
 )
 _EMPTY = "The site sent an empty page."
 _ERROR = "The site showed an error instead of the page."

@@ -45,8 +45,8 @@ def _load(name: str) -> tuple[Any, Any]:
         tokenizer = Tokenizer.from_file(tokenizer_file)
     except ImportError as error:
         raise WorkFailedError(
-            "AIGENTS_EMBEDDING_MODEL is set, but its libraries are missing: "
-            "pip install 'aigents[embeddings]'"
+            "AIGENTS_EMBEDDING_MODEL is set, but its libraries are missing. "
+            "In the checkout: .venv/bin/pip install '.[embeddings]'"
         ) from error
     except Exception as error:  # the three libraries share no base class
         raise WorkFailedError(

@@ -1,5 +1,6 @@
 """Who reads a source, and all their topics as one matcher."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from search.models import Page, Subscription, Topic
 from search.patterns import Match, Matcher, Pattern, compile_pattern
 
 MOST_MATCHES = 50_000  # of one pattern in one document
+
+logger = logging.getLogger(__name__)
 
 # For each pattern's fingerprint, its matches in one document.
 Matches = Mapping[str, Sequence[Match[str]]]
@@ -58,7 +61,8 @@ class Audience:
         for match in self._matcher.find(blocks, document.language):
             if len(kept := found.setdefault(match.key, [])) < MOST_MATCHES:
                 kept.append(match)
-            else:
+            elif match.key not in full:
+                logger.warning("Only a topic's first %d matches on a page are kept.", MOST_MATCHES)
                 full.add(match.key)
                 if len(full) == len(self.patterns):
                     break
