@@ -41,9 +41,8 @@ JOBS: dict[str, Job[...]] = {}
 
 def waiting_in(queue: Queue, **options: float) -> int:
     """Messages in the broker. The embedded one also counts those whose job is running."""
-    with import_string(settings.CELERY_APP).connection_for_read(
-        transport_options=options
-    ) as broker:
+    app = import_string(settings.CELERY_APP)
+    with app.connection_for_read(transport_options=options) as broker:
         return int(broker.channel()._size(queue))
 
 

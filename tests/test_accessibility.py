@@ -106,7 +106,7 @@ def test_no_page_has_a_serious_finding(
         page.emulate_media(color_scheme=scheme)
         page.goto(website.url("/kettle"))
         if width < 700:
-            page.get_by_role("button").click()
+            page.locator("summary").click()
         page.get_by_role("searchbox").fill("steel")
         page.keyboard.press("Enter")
         page.get_by_text("Pages found").wait_for()

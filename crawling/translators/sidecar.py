@@ -32,12 +32,12 @@ def frame(values: Any) -> bytes:
 def document_in(answer: bytes) -> Document | None:
     if not (values := answer and marshal.loads(answer)):
         return None
-    plain, tables, forms, wording = values
+    plain, tables, (content, links, text_hash), wording = values
     for name, row in _TABLES.items():
         # Calling the row's class would take longer than all the rest.
         plain[name] = tuple(map(tuple.__new__, repeat(row), zip(*tables[name], strict=True)))
     document = Document(**plain)
-    document.keep(Forms(*forms, wording and Wording(*wording)))
+    document.keep(Forms(content, links, text_hash, wording and Wording(*wording)))
     return document
 
 

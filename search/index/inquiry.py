@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from search.index.analysis import han_runs
 from search.index.catalogue import Catalogue, Places, catalogue_of
 from search.index.filters import page_condition
+from search.index.phrases import Phrase
 from search.index.postings import PAGES, Sql, backend
 from search.index.query import (
     AnyOf,
@@ -16,7 +17,6 @@ from search.index.query import (
     Group,
     Node,
     Not,
-    Phrase,
     Word,
     leaves,
     parse_query,

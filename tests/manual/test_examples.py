@@ -29,7 +29,8 @@ ELSEWHERE = {
 }
 # Lines that install, measure for minutes, or run until they are stopped.
 NOT_RUN = re.compile(
-    r"pip |apt-get |make |python -m benchmarks|export AIGENTS_EMBEDDING|.*aigents (serve|calibrate)"
+    r"(\.venv/bin/)?pip |apt-get |make |python -m benchmarks|export AIGENTS_EMBEDDING"
+    r"|.*aigents (serve|calibrate)"
 )
 PAGE = """<title>Kettle</title><h1>Kettle</h1><p>The price of this kettle is $39.</p>
 <p>A grant pays for a heat pump. Its release date is 3 March 2025.</p>"""

@@ -185,7 +185,7 @@ def test_a_missing_extra_and_a_missing_browser_say_what_to_install(monkeypatch, 
     settings.CHROMIUM = ""
     monkeypatch.setattr(chromium, "find_spec", lambda _: None)
     monkeypatch.setattr(chromium, "_PROGRAMS", ())
-    with pytest.raises(RenderingUnavailableError, match=r"aigents\[browser\].*install chromium"):
+    with pytest.raises(RenderingUnavailableError, match=r"\.\[browser\].*install chromium"):
         asyncio.run(Renderer(None).__aenter__())
     settings.CHROMIUM = "no-such-browser"
     assert "correct AIGENTS_CHROMIUM" in chromium.what_is_missing()
