@@ -22,6 +22,14 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if item not in left_out]
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_sessionfinish():
+    """xdist may kill a process before its exit handlers have run."""
+    for shared in (shared_postgres, shared_redis):
+        if shared.cache_info().currsize:
+            shared().close()
+
+
 def migrated(installation):
     result = installation("migrate", "--skip-checks")
     assert result.returncode == 0, result.stderr
