@@ -30,7 +30,7 @@ def next_interval(
     interval: timedelta, shortest: timedelta, longest: timedelta, *, changed: bool, took: timedelta
 ) -> timedelta:
     adapted = interval / 2 if changed else interval * 1.5
-    return min(max(adapted, shortest, took / _DUTY), longest)
+    return _bounded(adapted, shortest, longest, took)
 
 
 def staggered(
@@ -38,8 +38,14 @@ def staggered(
 ) -> timedelta:
     """Sites that were added together would otherwise be due together for good, in waves."""
     spread = interval * _SPREAD
-    least = min(max(interval - spread, shortest, took / _DUTY), longest)
+    least = _bounded(interval - spread, shortest, longest, took)
     return least + min(spread, longest - least) * random.random()
+
+
+def _bounded(
+    wait: timedelta, shortest: timedelta, longest: timedelta, took: timedelta
+) -> timedelta:
+    return min(max(wait, shortest, took / _DUTY), longest)
 
 
 def retry_delay(failures: int, shortest: timedelta, longest: timedelta) -> timedelta:
