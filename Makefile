@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PARSERS ?= tests/search/patterns tests/search/text tests/search/index tests/crawling/regions \
-	tests/personalization/chat tests/personalization/imports tests/personalization/frame
+	tests/personalization/chat tests/personalization/imports tests/personalization/frame \
+	tests/crawling/translators/test_regular_feed.py
 
-.PHONY: run test bench fuzz test-large kills soak release-store lint test-install
+.PHONY: run test bench fuzz test-large kills soak release-store tag lint test-install
 
 run: .venv/.product
 	$(BIN)/aigents serve $(ARGS)
@@ -17,7 +18,7 @@ test-large:
 fuzz: .venv/.tools
 	PYTHONHASHSEED=0 $(BIN)/pytest --fuzz 30 --timeout 0 $(ARGS) $(PARSERS)
 
-bench: .venv/.product
+bench: .venv/.tools
 	$(BIN)/python -m benchmarks.suite $(ARGS)
 
 kills soak: .venv/.tools
@@ -25,6 +26,13 @@ kills soak: .venv/.tools
 
 release-store: .venv/.tools
 	$(BIN)/python -m tests.releases.make
+
+# The script of the frame's tag. A test compares the digest, to tell when it must be built again.
+TAG := personalization/frame/tag
+tag:
+	esbuild $(TAG)/index.js --bundle --minify --target=es2020 --outfile=static/frame/frame.js \
+		--define:STYLE="'$$(esbuild --minify $(TAG)/style.css)'" \
+		--banner:js="// make tag: $$(cat $(sort $(wildcard $(TAG)/*)) | sha256sum | cut -c -8)"
 
 test-install: .venv/.tools
 	$(BIN)/pytest -m install tests/test_installing.py $(ARGS)

@@ -13,23 +13,24 @@ if TYPE_CHECKING:
     from cryptography.fernet import Fernet
 
 
-def seal(value: object) -> str:
-    return _cipher().encrypt(json.dumps(value).encode()).decode()
+def seal(value: object, password: str = "") -> str:
+    """With a `password`, the secret key alone does not open it."""
+    return _cipher(password).encrypt(json.dumps(value).encode()).decode()
 
 
-def unseal(sealed: str) -> Any:
+def unseal(sealed: str, password: str = "") -> Any:
     from cryptography.fernet import InvalidToken
 
     try:
-        return json.loads(_cipher().decrypt(sealed))
+        return json.loads(_cipher(password).decrypt(sealed))
     except InvalidToken:
         raise WorkFailedError(
             "A stored secret was encrypted with another secret key. Enter it again."
         ) from None
 
 
-def _cipher() -> "Fernet":
+def _cipher(password: str) -> "Fernet":
     from cryptography.fernet import Fernet
 
-    key = salted_hmac("aigents.secrets", "", settings.SECRET_KEY, algorithm="sha256").digest()
+    key = salted_hmac("aigents.secrets", password, settings.SECRET_KEY, algorithm="sha256").digest()
     return Fernet(base64.urlsafe_b64encode(key))

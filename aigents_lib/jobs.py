@@ -14,7 +14,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 
-Queue = Literal["crawl", "translate", "learn", "deliver"]
+# `crawl` is for engines alone, whose jobs are long. Other jobs that read the web go to `fetch`.
+Queue = Literal["crawl", "fetch", "translate", "learn", "deliver"]
 P = ParamSpec("P")
 # Redis is asked twice, and a container's health check has 30 s.
 _PATIENCE = 4
@@ -53,7 +54,7 @@ JOBS: dict[str, Job[...]] = {}
 
 
 def waiting_in(queue: Queue, **options: float) -> int:
-    """Messages in the broker. The embedded one also counts those whose job is running."""
+    """Messages in the broker that no worker has taken."""
     app = import_string(settings.CELERY_APP)
     with app.connection_for_read(transport_options=options) as broker:
         return int(broker.channel().queue_declare(queue).message_count)

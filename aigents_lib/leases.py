@@ -17,11 +17,12 @@ from pathlib import Path
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
-from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db import connection, transaction
+from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
 
 from aigents_lib.hashing import hash_of
+from aigents_lib.prepared import update_rows
 
 _SESSION = "session-"
 _session_keys: WeakKeyDictionary[object, int] = WeakKeyDictionary()
@@ -41,35 +42,62 @@ def claim(rows: QuerySet[Any], field: str, span: timedelta, **changes: object) -
 
 @dataclass(frozen=True)
 class Lease:
-    """A hold on a row that has the fields `holder`, `leased_until` and `queued_until`."""
+    """A hold on a row that has the fields `holder` and `leased_until`."""
 
-    row: QuerySet[Any]  # empty once the lease is lost
+    model: type[Model]
     pk: int
+    holder: str
     span: timedelta
 
     @classmethod
-    def claim(cls, rows: QuerySet[Any], pk: int, span: timedelta) -> Self | None:
+    def claim(cls, rows: QuerySet[Any], pk: int, span: timedelta, **changes: object) -> Self | None:
         """None if that row is not among `rows`, or if a living process holds it."""
         now, name, row = timezone.now(), holder(), rows.filter(pk=pk)
-        free = has_passed("leased_until", now)
-        held_by = row.values_list("holder", flat=True).first()
-        if held_by and is_dead(held_by):
-            free |= Q(holder=held_by)
-        if not row.filter(free).update(holder=name, leased_until=now + span, queued_until=None):
+        if not _free(row, now).update(holder=name, leased_until=now + span, **changes):
             return None
-        return cls(rows.model.objects.filter(pk=pk, holder=name), pk, span)
+        return cls(rows.model, pk, name, span)
+
+    @classmethod
+    def claim_all(cls, rows: QuerySet[Any], span: timedelta) -> list[Self]:
+        """Those that no living process holds. It passes over any that is being written."""
+        now, name, model = timezone.now(), holder(), rows.model
+        free = _free(rows, now).select_for_update(skip_locked=True)
+        with transaction.atomic():
+            pks = list(free.values_list("pk", flat=True))
+            model.objects.filter(pk__in=pks).update(holder=name, leased_until=now + span)
+        return [cls(model, pk, name, span) for pk in pks]
+
+    @property
+    def row(self) -> QuerySet[Any]:
+        """Empty once the lease is lost."""
+        return self.model._base_manager.filter(pk=self.pk, holder=self.holder)
 
     def renew(self, **conditions: object) -> bool:
-        return bool(self.row.filter(**conditions).update(leased_until=timezone.now() + self.span))
+        return self._update(conditions, leased_until=timezone.now() + self.span)
 
     def release(self, **changes: object) -> None:
-        self.row.update(holder="", leased_until=None, **changes)
+        self._update({}, holder="", leased_until=None, **changes)
+
+    def _update(self, conditions: dict[str, object], **changes: object) -> bool:
+        held = {"pk": self.pk, "holder": self.holder, **conditions}
+        return bool(update_rows(self.model, held, **changes))
+
+
+def rows_of(leases: Collection[Lease]) -> QuerySet[Any]:
+    """The rows that these leases, one or more on one model, still hold."""
+    rows = next(iter(leases)).model._base_manager.filter(pk__in=[each.pk for each in leases])
+    return rows.filter(holder__in={each.holder for each in leases})
+
+
+def _free(rows: QuerySet[Any], now: datetime) -> QuerySet[Any]:
+    dead = _dead_among(set(rows.exclude(holder="").values_list("holder", flat=True)))
+    return rows.filter(has_passed("leased_until", now) | Q(holder__in=dead))
 
 
 def free_abandoned(rows: QuerySet[Any], **changes: object) -> None:
     """End the leases on these rows whose holders are known to be gone."""
     held = rows.filter(leased_until__gt=timezone.now())
-    if dead := _dead_among(list(held.values_list("holder", flat=True))):
+    if dead := _dead_among(set(held.values_list("holder", flat=True))):
         held.filter(holder__in=dead).update(holder="", leased_until=None, **changes)
 
 

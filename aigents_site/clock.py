@@ -23,6 +23,7 @@ _NONE, _MINUTES, _HOUR = timedelta(0), timedelta(minutes=20), timedelta(hours=1)
 # For each field, the furthest ahead that the code ever sets it. Later values are reset.
 FURTHEST = {
     "accounts.Attempt.made_at": _NONE,
+    "accounts.Submission.sent_at": _NONE,
     "accounts.User.reset_due_at": _MINUTES,
     "alerts.Channel.leased_until": _MINUTES,
     "alerts.Channel.queued_until": _MINUTES,
@@ -30,9 +31,9 @@ FURTHEST = {
     "chat.Inbox.due_at": _HOUR,
     "chat.Message.due_at": _HOUR,
     "crawling.Schedule.leased_until": _MINUTES,
-    "crawling.Schedule.queued_until": _MINUTES,
     "finder.LiveSearch.leased_until": _MINUTES,
     "folders.Collection.due_at": 6 * _HOUR,
+    "frame.Host.crawl_wanted_at": _NONE,
     "frame.Host.sampled_at": _NONE,
     "frame.Host.triggers_due_at": 6 * _HOUR,
     "frame.Update.mail_due_at": _MINUTES,
@@ -87,9 +88,10 @@ def _retime_findings(now: datetime) -> None:
     early = Pending.objects.filter(finding__found_at__gt=now + SLACK, due_at__gt=now)
     for channel in Channel.objects.filter(pk__in=early.values("channel")):
         rules, waiting = UserRules(channel.user), early.filter(channel=channel)
-        for topic_id in set(waiting.values_list("finding__topic", flat=True)):
-            if due_at := rules.due_at(topic_id, channel.pk, now):
-                _set(waiting.filter(finding__topic=topic_id, due_at__gt=due_at), due_at, "due_at")
+        for topic, site in set(waiting.values_list("finding__topic", "finding__subscription")):
+            if due_at := rules.due_at(rules.subject(topic, site), channel.pk, now):
+                same = waiting.filter(finding__topic=topic, finding__subscription=site)
+                _set(same.filter(due_at__gt=due_at), due_at, "due_at")
 
 
 def _rows(model: str) -> QuerySet[Any]:

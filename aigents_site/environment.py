@@ -19,6 +19,12 @@ def text(name: str, default: str = "") -> str:
     return os.environ.get(name, "").strip() or default
 
 
+def limit_math_threads() -> None:
+    """Call it before numpy loads. Our matrices are small, and after each product OpenBLAS's
+    threads would spin for a tenth of a second."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def words(name: str) -> list[str]:
     return text(name).replace(",", " ").split()
 

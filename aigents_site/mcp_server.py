@@ -15,6 +15,9 @@ from pydantic import Field
 from aigents_lib.errors import AigentsError, BadInputError
 from aigents_site import __version__
 from aigents_site.accounts.models import User
+from crawling.choices.records import sight_record, watch_record
+from crawling.choices.sight import Wish, look
+from crawling.choices.watching import watch
 from crawling.crawler.runner import run_slice
 from crawling.sites import request_crawl, watch_site
 from personalization.feed.feedback import give_feedback
@@ -68,22 +71,58 @@ class Tools:
             results = [_record(each.finding) | {"feedback": each.feedback} for each in page.items]
             return {"results": results, "next": page.next_cursor or None}
 
-    def watch(self, url: str, topics: list[str] | None = None, depth: int | None = None) -> Answer:
+    def look(
+        self,
+        url: str,
+        choice: str = "",
+        words: str = "",
+        below: float | str = "",
+        pick: str = "",
+        picks: bool = False,
+    ) -> Answer:
+        """See what is at an address (a product, list, document, feed or site) and what it offers.
+
+        The fitting one of `choices` comes first, and `asks` names the argument that it needs.
+        `preview` is what it, or the given choice, would tell today. If the price or the list is the
+        wrong one, ask for `picks` and give the right one's id as `pick`. Nothing is saved.
+        """
+        with _call():
+            wish = Wish(url, choice, words, str(below), pick=pick)
+            return sight_record(look(self._user, wish), wish, picks=picks)
+
+    def watch(
+        self,
+        url: str,
+        topics: list[str] | None = None,
+        depth: int | None = None,
+        choice: str = "",
+        words: str = "",
+        below: float | str = "",
+        pick: str = "",
+    ) -> Answer:
         """Watch a site from now on, and give the findings of its first seconds of crawling.
 
-        A topic is a pattern: words in order, "a phrase", {either or}, -not, and variables such
-        as $money, $date or $number. With no topics, whatever is new is reported. Depth 0 is the
+        Give a `choice` that `look` offers, with its `words`, `below` or `pick`. Or else give
+        topics. A topic is a pattern: words in order, "a phrase", {either or}, -not, and variables
+        such as $money, $date or $number. With neither, whatever is new is reported. Depth 0 is the
         page alone.
         """
         with _call():
             since = timezone.now()
-            reach: dict[str, Any] = {} if depth is None else {"depth": depth}
-            site = watch_site(self._user, url, topics or (), **reach)
-            request_crawl(site)
+            wish, chosen = Wish(url, choice, words, str(below), pick=pick), {}
+            if wish == Wish(url):
+                reach: dict[str, Any] = {} if depth is None else {"depth": depth}
+                site = watch_site(self._user, url, topics or (), **reach)
+                request_crawl(site)
+            elif topics or depth is not None:
+                raise BadInputError("Give either a choice, or topics and a depth.")
+            else:
+                watched = watch(self._user, wish)
+                site, chosen = watched.site, watch_record(watched)
             run_slice(site.source_id, WATCH_SECONDS)
             site.refresh_from_db()
             found = site.findings.shown().filter(found_at__gte=since).select_related("topic")
-            return {
+            return chosen | {
                 "site_id": site.pk,
                 "status": site.status,
                 "error": site.schedule.error or None,
@@ -106,6 +145,7 @@ def server_for(user: User) -> MCPServer:
     reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     server.add_tool(tools.search, annotations=reads)
     server.add_tool(tools.findings, annotations=reads)
+    server.add_tool(tools.look, annotations=ToolAnnotations(read_only_hint=True))
     server.add_tool(tools.watch, annotations=ToolAnnotations(destructive_hint=False))
     server.add_tool(tools.feedback, annotations=ToolAnnotations(idempotent_hint=True))
     return server

@@ -7,18 +7,17 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import datetime
 
 from django.db import connection, transaction
-from django.db.models import Max
+from django.db.models import Max, prefetch_related_objects
 
 from aigents_lib.users import User
 from aigents_site.terminal import progress_bar, reader_has_left, show, show_json, warn
-from crawling.crawler.runner import crawl_now
+from crawling.crawler.runner import crawl_all_now
 from crawling.models import Crawl, Site
 from personalization.alerts.delivery import send_due
 from personalization.feed.models import PrintCursor
 from personalization.feed.records import finding_lines, finding_record
 from search.models import Finding, Page
 
-SITES_AT_ONCE = 8
 MOST_FAILURES_TOLD = 50
 _PRINT_SECONDS = 0.25
 _BATCH = 500
@@ -81,12 +80,15 @@ def crawl_and_report(
     """Return the exit status."""
     crawls = _crawl_all(printer, sites, since, full)
     printer.finish()
+    prefetch_related_objects(sites, "notices")
+    pages = Page.objects.filter(source__in=[crawl.source_id for crawl in crawls], gone=False)
+    troubled = set(pages.exclude(error="").values_list("source", flat=True))
     for site, crawl in zip(sites, crawls, strict=True):
         if crawl.error or crawl.notice:
             warn(crawl.error or f"{site.url}: {crawl.notice}")
         for notice in site.open_notices[:MOST_FAILURES_TOLD]:
             warn(f"{site.url}: {notice}")
-        for cause in _failures(crawl):
+        for cause in _failures(crawl) if crawl.source_id in troubled else ():
             warn(cause)
     for failure in send_due(printer.user):
         warn(failure)
@@ -109,7 +111,7 @@ def _failures(crawl: Crawl) -> list[str]:
 def _crawl_all(
     printer: FindingPrinter, sites: Sequence[Site], since: datetime, full: bool
 ) -> list[Crawl]:
-    """Crawl several sites at once, so that a slow one delays no other."""
+    """The engine has a thread, so that a reader who does not read holds up no crawl."""
     running: dict[int, Crawl] = {}
     interrupted = threading.Event()
     label = sites[0].url if len(sites) == 1 else f"{len(sites)} sites"
@@ -119,28 +121,25 @@ def _crawl_all(
             if interrupted.is_set():
                 raise KeyboardInterrupt
             running[crawl.source_id] = crawl
-            crawls = list(running.values())
-            done = sum(each.requests for each in crawls)
-            update(label, done, done + sum(each.waiting for each in crawls))
 
-        def crawl(site: Site) -> Crawl:
+        def crawl() -> list[Crawl]:
             try:
-                return crawl_now(site, full=full, progress=progress, since=since)
+                return crawl_all_now(sites, full=full, progress=progress, since=since)
             finally:
                 connection.close()
 
-        with ThreadPoolExecutor(SITES_AT_ONCE) as pool:
+        with ThreadPoolExecutor(1) as thread:
             try:
-                crawls = [pool.submit(crawl, site) for site in sites]
-                for each in crawls:
-                    while wait([each], _PRINT_SECONDS).not_done:
-                        printer.poll()
+                crawls = thread.submit(crawl)
+                while wait([crawls], _PRINT_SECONDS).not_done:
                     printer.poll()
-                    each.result()
-                return [each.result() for each in crawls]
+                    now = list(running.values())
+                    done = sum(each.requests for each in now)
+                    update(label, done, done + sum(each.waiting for each in now))
+                printer.poll()
+                return crawls.result()
             finally:
                 interrupted.set()
-                pool.shutdown(cancel_futures=True)
 
 
 @transaction.atomic

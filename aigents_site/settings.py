@@ -10,6 +10,8 @@ _PACKAGE = Path(__file__).resolve().parent
 # A wheel holds templates and static files inside this package; a checkout has them beside it.
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
+environment.limit_math_threads()
+
 DATA_DIR = environment.data_dir()
 _STORED_KEY = datadir.secret_key(DATA_DIR)
 SECRET_KEY = environment.text("AIGENTS_SECRET_KEY", _STORED_KEY)
@@ -22,6 +24,7 @@ ALLOW_NETWORKS = environment.networks("AIGENTS_ALLOW_NETWORKS")
 PROXIES = environment.proxies()
 NO_PROXY = environment.in_either_case("NO_PROXY").replace(",", " ").split()
 HOST_DELAY = environment.number("AIGENTS_HOST_DELAY", 1.0)
+CRAWLS_AT_ONCE: int | None = None  # in one engine; a worker sets it from --crawlers
 RATE_LIMITS = environment.switch("AIGENTS_RATE_LIMITS", default=True)
 CHROMIUM = environment.text("AIGENTS_CHROMIUM")
 EMBEDDING_MODEL = environment.text("AIGENTS_EMBEDDING_MODEL")
@@ -66,6 +69,7 @@ OUR_APPS = [
     "crawling.paths",
     "crawling.folders",
     "crawling.leads",
+    "crawling.steps",
     "crawling.regions",
     "crawling.notices",
     "aigents_site.scaling",
@@ -79,6 +83,7 @@ OUR_APPS = [
     "personalization.suggestions",
     "personalization.syndication",
     "personalization.terms",
+    "personalization.things",
     "personalization.frame",
 ]
 INSTALLED_APPS = [
@@ -111,6 +116,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "aigents_site.middleware.inert_controls",
     "aigents_site.middleware.user_time_zone",
+    "aigents_site.accounts.submissions.SubmitOnce",
 ]
 ROOT_URLCONF = "aigents_site.urls"
 TEMPLATES = [

@@ -1,4 +1,4 @@
-"""Accounts, their API tokens, and the attempts that sign-in throttling counts."""
+"""Accounts, their API tokens, the attempts that sign-in throttling counts, and forms just sent."""
 
 import secrets
 import unicodedata
@@ -83,6 +83,19 @@ class Attempt(models.Model):
 
     def __str__(self) -> str:
         return f"Attempt at {self.made_at:%Y-%m-%d %H:%M}"
+
+
+class Submission(models.Model):
+    """A form that was just sent, kept so that a repeat of it gets the same answer."""
+
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, unique=True)
+    holder = models.CharField(max_length=200, help_text="The process that works on it.")
+    answer = models.TextField(blank=True, help_text="Encrypted. Empty until the work is done.")
+    sent_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Form sent at {self.sent_at:%Y-%m-%d %H:%M}"
 
 
 class SharedKey(models.Model):

@@ -169,7 +169,7 @@ def tokens(request: UserRequest) -> HttpResponse:
         "tokens": request.user.api_tokens.order_by("-pk"),
         "public_url": settings.PUBLIC_URL,
     }
-    return render(request, "accounts/tokens.html", context)
+    return render(request, "accounts/tokens.html", context, status=201 if key else 200)
 
 
 def revoke_token(request: UserRequest, pk: int) -> HttpResponse:
@@ -199,7 +199,7 @@ def users(request: UserRequest) -> HttpResponse:
         "invited": invited,
         "link": invited and password_link(invited),
     }
-    return render(request, "accounts/users.html", context)
+    return render(request, "accounts/users.html", context, status=201 if invited else 200)
 
 
 @require_POST

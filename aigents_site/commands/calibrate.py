@@ -1,4 +1,4 @@
-"""`aigents calibrate`: times real workers on this machine and fits the worker model."""
+"""`aigents calibrate`: times real engines on this machine and fits the worker model."""
 
 import argparse
 import math
@@ -26,14 +26,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from django.conf import settings
 
+    from aigents_lib.machine import usable_cores
     from aigents_site.scaling.calibration import trials, workloads
     from aigents_site.scaling.overview import plot_of
+    from aigents_site.scaling.policy import most_engines
     from aigents_site.scaling.refit import fit_and_adopt, report
 
     plot: Path = args.plot or settings.DATA_DIR / "calibration.svg"
     if plot.is_dir() or not os.access(plot if plot.exists() else plot.parent, os.W_OK):
         raise BadInputError(f"The plot cannot be written to {plot}.")
-    planned, measured = workloads.for_calibration(), []
+    planned, measured = workloads.for_calibration(most_engines(usable_cores())), []
     warn(f"Timing {len(planned)} workloads takes a few minutes. Keep the machine quiet meanwhile.")
     for measurement in trials.measure(planned):
         measured.append(measurement)
@@ -55,13 +57,20 @@ def _progress(measurement: "Measurement") -> str:
         f"{size}: {'slower' if seconds == math.inf else f'{seconds:.1f} s'}"
         for size, seconds in measurement.seconds.items()
     )
-    return f"sites × pages: {workload.sites} × {workload.pages}. By workers, {times}"
+    return f"sites × pages: {workload.sites} × {workload.pages}. By engines, {times}"
 
 
 def _record(measurement: "Measurement", noise: float) -> dict[str, Any]:
     seconds = {size: s if s < math.inf else None for size, s in measurement.seconds.items()}
     observed = measurement.observation(noise)._asdict()
     return {**measurement.workload._asdict(), **observed, "seconds": seconds}
+
+
+def _strength(result: dict[str, Any]) -> str:
+    constant, *slopes = result["model"]["coefficients"]
+    if not any(slopes):
+        return f"n = {result['n']}. N = {constant:g} was best every time, so R and F do not apply."
+    return "n = {n}, R = {r:.4f}, F = {f:.1f} (p = {p:.2g})".format_map(result)
 
 
 def _summary(result: dict[str, Any]) -> str:
@@ -73,9 +82,11 @@ def _summary(result: dict[str, Any]) -> str:
         f"{'Term':<8}{'Coefficient':>12}{'Std. error':>12}{'t':>8}{'p':>10}",
         *map(row, result["coefficients"]),
         "",
-        "n = {n}, R = {r:.4f}, F = {f:.1f} (p = {p:.2g})".format_map(result),
-        "Times within {noise:.0%} of the fastest counted as equal.".format_map(result),
-        "Cross-validated error: {cross_validated_error:.2f} workers. ".format_map(result)
+        _strength(result),
+        "Times within {noise:.0%} and half a second of the fastest counted as equal.".format_map(
+            result
+        ),
+        "Cross-validated error: {cross_validated_error:.2f} engines. ".format_map(result)
         + "The old model's error: {previous_error:.2f}.".format_map(result),
         f"{verdict} Plot: {result['plot']}",
     ]

@@ -25,7 +25,7 @@ The demo is serving at {url}
              Sign in as {user} with the password {password}
              Prices move every {seconds:g} s. Check what you like, then try Search and Chat.
   The shop   {shop}
-             The frame in its corner follows what you read.
+             "Read next", below each page's text, follows what you read.
   Its owner  {url}{dashboard}
 
 Nothing is kept, and your own data is not touched. Press Ctrl-C to stop."""

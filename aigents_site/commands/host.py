@@ -39,9 +39,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     action("list", _list, "list your hosts", keyed=False)
     load = action("import", _import, "load past visits from access logs", keyed=True)
     load.add_argument("logs", metavar="LOG", nargs="+", help="a file, or - for standard input")
-    update = action("update", _update, "crawl if need be, then update and wait", keyed=True)
+    update = action("update", _update, "crawl, then update and wait", keyed=True)
     crawl = update.add_mutually_exclusive_group()
-    crawl.add_argument("--full", action="store_true", help="crawl every page, with no sample first")
+    crawl.add_argument("--full", action="store_true", help="fetch unchanged pages again too")
     crawl.add_argument("--no-crawl", action="store_true", help="learn from the stored pages")
     action("remove", _remove, "delete a host with its visits and banners", keyed=True)
 
@@ -92,17 +92,20 @@ def _import(user: "User", args: argparse.Namespace) -> None:
 
 
 def _update(user: "User", args: argparse.Namespace) -> None:
-    from personalization.frame.freshness import refresh
+    from django.utils import timezone
+
+    from personalization.frame.freshness import refresh, unchecked_notice
     from personalization.frame.hosts import host_with_key, pages_of
     from personalization.frame.tasks import mail_cancellation
     from personalization.frame.updates.runner import update_now
 
     host = host_with_key(user, args.key)
+    since = None if args.no_crawl else timezone.now()
     with terminal.progress_bar() as progress:
         notice = "" if args.no_crawl else refresh(host, progress, force=args.full)
-        update = update_now(host, progress)
-    if notice:
-        warn(notice)
+        update = update_now(host, progress, unchecked_notice(host, since))
+    for warning in filter(None, (notice, update.notice)):
+        warn(warning)
     for untold in host.updates.exclude(mail_due_at=None):
         mail_cancellation(untold.pk)
     if update.error:

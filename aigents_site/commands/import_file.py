@@ -5,9 +5,12 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from aigents_site import terminal
-from personalization.imports.result import ImportReport
+
+if TYPE_CHECKING:
+    from personalization.imports.result import ImportReport
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
         _show(report)
 
 
-def _show(report: ImportReport) -> None:
+def _show(report: "ImportReport") -> None:
     from django.conf import settings
 
     terminal.show(f"Read as {report.format}.")

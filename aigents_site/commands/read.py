@@ -68,8 +68,9 @@ def _fetch(names: Sequence[str], args: argparse.Namespace) -> Iterator[Outcome]:
 
     open_store()
     from aigents_site.accounts.users import user_named
-    from crawling.download.loader import LoadFailure, LoadOptions
+    from crawling.download.loader import LoadOptions
     from crawling.download.lookup import read_pages
+    from crawling.download.outcomes import LoadFailure
     from crawling.leads.access import (
         credentials_for,
         may_draw,

@@ -16,7 +16,7 @@ def run(args: argparse.Namespace) -> None:
 
     user = user_named(args.user)
     silent = set(silent_sites(user).values_list("pk", flat=True))
-    for site in sites_of(user).prefetch_related("notices", with_muted()):
+    for site in sites_of(user).prefetch_related("notices", "tags", with_muted()):
         schedule = site.schedule
         notice = " ".join(filter(None, [site.notice, SILENT * (site.pk in silent)]))
         if args.json:
@@ -29,6 +29,8 @@ def run(args: argparse.Namespace) -> None:
                     "error": schedule.error or None,
                     "notice": notice or None,
                     "all_news": site.all_news,
+                    "tags": [tag.name for tag in site.tags.all()],
+                    "hours": site.hours or None,
                     "moved_to": schedule.moved_to or None,
                     "read_whole_at": schedule.read_whole_at and schedule.read_whole_at.isoformat(),
                     "muted": [each.record for each in muted_texts(site)],

@@ -25,12 +25,12 @@ def add_crawlers_option(parser: argparse.ArgumentParser) -> None:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--queues", metavar="A,B", help="only these of crawl, translate, learn and deliver"
+        "--queues",
+        metavar="A,B",
+        help="only these of crawl (with fetch), translate, learn and deliver",
     )
     add_crawlers_option(parser)
-    parser.add_argument(
-        "--fixed", action="store_true", help="keep a process for each of --crawlers; do not scale"
-    )
+    parser.add_argument("--fixed", action="store_true", help="keep the engines ready; do not scale")
     add_supervised_option(parser)
 
 
@@ -41,6 +41,4 @@ def run(args: argparse.Namespace) -> int:
     queues = set((args.queues or "").replace(",", " ").split() or QUEUES)
     if unknown := queues - set(QUEUES):
         raise BadInputError(f'There is no queue "{min(unknown)}". There are {", ".join(QUEUES)}.')
-    if args.fixed and not args.crawlers:
-        raise BadInputError("--fixed needs the size of the pool, such as --crawlers 8.")
     return run_worker(sorted(queues), args.crawlers, fixed=args.fixed)

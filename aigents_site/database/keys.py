@@ -55,9 +55,14 @@ def unreadable_secrets() -> int:
     """Count the stored secrets that were encrypted with another key."""
     from crawling.leads.access import SECRETS
     from crawling.leads.models import Access
-    from personalization.alerts.models import Channel
+    from personalization.alerts.models import TEMPLATES, Channel
 
-    rows = [*Channel.objects.values_list("sealed"), *Access.objects.values_list(*SECRETS)]
+    rows = [
+        *Channel.objects.values_list("sealed", *TEMPLATES),
+        *Access.objects.values_list(*SECRETS),
+    ]
+    for steps in Access.objects.values_list("steps", flat=True):
+        rows.append(tuple(step.get("sealed") for step in steps))
     return sum(not _opens(sealed) for row in rows for sealed in row if sealed)
 
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 from aigents_site.clock import catch_up, set_back_by
 from aigents_site.database.keys import unreadable_secrets
 from aigents_site.doctor.results import CheckResult, fine, note, problem
+from crawling.hours import next_opening
 from crawling.models import Schedule, Site
 from crawling.net.messages import spelled_duration
 from personalization.alerts.models import Channel
@@ -29,7 +30,12 @@ def clock() -> CheckResult:
 
 def crawling() -> CheckResult:
     long_ago = timezone.now() - PATIENCE
-    watched = Site.objects.filter(paused=False, user__is_active=True).values("source")
+    active = Site.objects.filter(paused=False, user__is_active=True)
+    limited = active.exclude(hours="").values_list("hours", "user__time_zone").distinct()
+    for hours, zone in list(limited):
+        if next_opening([(hours, zone)], now := timezone.now()) > now:
+            active = active.exclude(hours=hours, user__time_zone=zone)
+    watched = active.values("source")
     late = Schedule.objects.filter(source__in=watched, due_at__lt=long_ago)
     late = late.exclude(leased_until__gt=long_ago)
     if not (since := late.aggregate(since=Min("due_at"))["since"]):

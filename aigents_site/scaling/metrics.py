@@ -10,7 +10,7 @@ from aigents_site.scaling.models import Tally
 from aigents_site.scaling.overview import overview
 
 _WORKER_COUNTS = {
-    "predicted": "Workers that the model predicts for the backlog.",
+    "predicted": "Engines that the model predicts for the backlog.",
     "target": "Workers that are wanted. Above the granted number, another machine would help.",
     "granted": "The part of the target that the machines have room for.",
     "running": "Processes in the pools.",
@@ -26,7 +26,7 @@ _QUEUES = {
     "waiting": "Jobs that wait for a slot.",
 }
 _TALLIES = {
-    "jobs": ("jobs", "Jobs that have ended."),
+    "jobs": ("jobs", "Jobs that have ended. For crawls, slices and checks."),
     "failed_jobs": ("failed_jobs", "Jobs that raised an error or were killed."),
     "failed_crawls": ("failed_crawls", "Crawls that ended with an error of the site."),
     "documents": ("fetched_documents", "Answers that jobs have fetched."),

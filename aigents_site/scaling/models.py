@@ -3,6 +3,8 @@
 from django.db import models
 from django.utils import timezone
 
+_OUTDATED = "It counts processes that waited for sites, not engines."
+
 
 class Calibration(models.Model):
     """One fit of the worker model. The latest that was adopted is in use."""
@@ -13,6 +15,7 @@ class Calibration(models.Model):
     model = models.JSONField()
     statistics = models.JSONField()
     observations = models.JSONField(help_text="Each is documents, bytes and the best workers.")
+    outdated = models.BooleanField(default=False, help_text=_OUTDATED)
 
     def __str__(self) -> str:
         return f"Calibration of {self.made_at:%Y-%m-%d %H:%M}"
@@ -26,6 +29,7 @@ class CrawlSample(models.Model):
     documents = models.PositiveIntegerField()
     size = models.PositiveBigIntegerField()
     workers = models.PositiveIntegerField(help_text="The number that would have been best.")
+    outdated = models.BooleanField(default=False, help_text=_OUTDATED)
 
     class Meta:
         db_table = "scaling_spell"

@@ -15,8 +15,8 @@ from aigents_site.scaling import records
 from aigents_site.scaling.backlog import Backlog, backlogs, total
 from aigents_site.scaling.formula import WorkerModel
 from aigents_site.scaling.models import Calibration, Minute, WorkerNode
-from aigents_site.scaling.refit import current_model
 from aigents_site.scaling.regression import Observation
+from crawling.scheduler import wants_engine
 
 _POINTS = 120
 _MINUTE = timedelta(minutes=1)
@@ -44,12 +44,12 @@ def overview() -> Overview:
     refused: Counter[str] = Counter()
     for node in nodes:
         refused[node.limit] += node.target - node.granted
-        refused["crawlers"] += _beyond_its_crawlers(node)
-    workers["target"] += refused["crawlers"]
+    if limit := _limit_on_engines(nodes):
+        refused[limit] += 1
+        workers["target"] += 1
     # With no node at all there is still a target, for an orchestrator to start the first.
-    predicted = current_model().workers(backlog.documents, backlog.size)
-    workers["predicted"] = max(workers["predicted"], predicted)
-    workers["target"] = max(workers["target"], min(predicted, backlog.jobs))
+    workers["predicted"] = max(workers["predicted"], min(found["crawl"].jobs, 1))
+    workers["target"] = max(workers["target"], min(backlog.jobs, 1))
     queues: dict[str, Counter[str]] = {queue: Counter() for queue in get_args(Queue)}
     for node in nodes:
         for queue, figures in node.queues.items():
@@ -57,10 +57,13 @@ def overview() -> Overview:
     return Overview(nodes, found, backlog, workers, queues, refused)
 
 
-def _beyond_its_crawlers(node: WorkerNode) -> int:
-    """The extra workers that a node would want if `--crawlers` did not cap its target."""
-    crawl = Counter(node.queues.get("crawl", {}))
-    return min(crawl["running"], crawl["waiting"]) if crawl["slots"] == crawl["most"] else 0
+def _limit_on_engines(nodes: list[WorkerNode]) -> str:
+    """What is short, if sites stay untaken though every node runs all the engines that it may."""
+    crawling = [Counter(node.queues["crawl"]) for node in nodes if "crawl" in node.queues]
+    is_full = crawling and all(each["running"] >= each["most"] for each in crawling)
+    if not (is_full and wants_engine(timezone.now())):
+        return ""
+    return "crawlers" if any(each["crawlers"] for each in crawling) else "cpu"
 
 
 def charts(period: timedelta) -> dict[str, Series]:

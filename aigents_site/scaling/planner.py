@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from django.conf import settings
 from django.db import transaction
 
 from aigents_site.scaling import policy, records
@@ -64,16 +65,13 @@ class SlotPlanner:
         if bounds.outgrown_by(pool.running):
             self._busy_at = now
         needs = {queue: self._need(queue, pool) for queue in bounds.least}
-        jobs = {queue: min(need.jobs, bounds.most[queue]) for queue, need in needs.items()}
         running, predicted = sum(pool.running.values()), self._predicted(needs)
+        wanted = {queue: self._wanted(queue, need, predicted) for queue, need in needs.items()}
         if bounds.fixed:
             self._target = Target(bounds.most.get("crawl", running))
             again, granted = records.BUSY_REPORT, Grant(self._target.workers)
         else:
-            # The model is about documents. Any other job wants a worker of its own.
-            others = sum(count for queue, count in jobs.items() if queue not in self._backlogs)
-            need = Need(running, sum(jobs.values()) - running)
-            self._target = self._target.after(predicted + others, need, now)
+            self._target = self._target.after(sum(each.jobs for each in wanted.values()), now)
             again, weight = _GROWING if now - self._target.raised_at < _GROWING_FOR else _STEADY
             capacity = self._gauge.read(
                 pool.processes, pool.querying, running, weight, pool.starting
@@ -82,11 +80,13 @@ class SlotPlanner:
         resting = self._node.resting = now - self._busy_at >= policy.FALL_COOL_DOWN
         if resting and not bounds.fixed:
             self._target, granted = Target(running), Grant(running)
-        slots = bounds.least if resting else policy.share(granted.workers, needs, bounds)
+        slots = bounds.least if resting else policy.share(granted.workers, wanted, bounds)
         self._node.queues = {
             queue: {"slots": slots[queue], "most": bounds.most[queue], **need._asdict()}
             for queue, need in needs.items()
         }
+        if "crawl" in needs:
+            self._node.queues["crawl"]["crawlers"] = settings.CRAWLS_AT_ONCE or 0
         self._update_node(predicted, granted, len(pool.processes))
         sheds = granted.limit in ("memory", "connections") and granted.workers < len(pool.processes)
         return SlotPlan(slots, None if resting else again, sheds)
@@ -128,13 +128,17 @@ class SlotPlanner:
         return Need(running, math.ceil(waiting / self._nodes_serving[queue]))
 
     def _predicted(self, needs: Mapping[str, Need]) -> int:
-        """Workers for this node's share. A job with no database row counts as one document."""
-        documents = size = 0.0
-        for queue, backlog in self._backlogs.items():
-            documents += max(backlog.documents / self._nodes_serving[queue], needs[queue].jobs)
-            size += backlog.size / self._nodes_serving[queue]
-        most = sum(self._bounds.most[queue] for queue in self._backlogs)
-        return self._model.workers(documents, size, most)
+        """Engines for this node's share. A job with no database row counts as one document."""
+        if "crawl" not in needs:
+            return 0
+        backlog, nodes = self._backlogs["crawl"], self._nodes_serving["crawl"]
+        documents = max(backlog.documents / nodes, needs["crawl"].jobs)
+        return self._model.workers(documents, backlog.size / nodes, self._bounds.most["crawl"])
+
+    def _wanted(self, queue: str, need: Need, predicted: int) -> Need:
+        """The jobs that should run. Sites that wait need only as many engines as predicted."""
+        most = predicted if queue == "crawl" else self._bounds.most[queue]
+        return need._replace(waiting=max(min(need.waiting, most - need.running), 0))
 
     def _update_node(self, predicted: int, granted: Grant, processes: int) -> None:
         node, backlog = self._node, total(list(self._backlogs.values()))

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
-from typing import Any, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 from celery.platforms import set_pdeathsig
 from django.db import Error, connections
@@ -84,7 +84,7 @@ def _serve(pipe: Connection, bounds: Bounds, meter: JobMeter) -> None:
     while plan.again is not None:
         report: PoolReport = pipe.recv()
         planner.note(report.done)
-        queued = {queue: _queued(channel, queue, report) for queue in bounds.least}
+        queued = {queue: channel.queue_declare(queue).message_count for queue in bounds.least}
         pool = PoolState(
             report.running, queued, report.processes, meter.querying(), report.starting
         )
@@ -92,9 +92,3 @@ def _serve(pipe: Connection, bounds: Bounds, meter: JobMeter) -> None:
         pipe.send(plan)
         planner.record(last=plan.again is None)
     connections.close_all()
-
-
-def _queued(channel: Any, queue: str, report: PoolReport) -> int:
-    """The folder of the embedded broker keeps a message until its job has ended."""
-    held = report.running.get(queue, 0) if channel.connection.driver_type == "filesystem" else 0
-    return max(int(channel.queue_declare(queue).message_count) - held, 0)

@@ -1,7 +1,6 @@
 """The scaler's three steps: a target, the part of it that the machine grants, each queue's share.
 
-The model sets the target. It cannot see how long sites take to answer, so when all its workers
-are at work and jobs still wait, the target doubles; the grant is what stops that.
+The model sets the number of engines, and any other job wants a process of its own.
 """
 
 import math
@@ -9,17 +8,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-# Jobs, running or waiting, for each worker of the target. Between the marks the target stays.
-HIGH_MARK, LOW_MARK = 1.0, 0.5
-RISE_COOL_DOWN, FALL_COOL_DOWN = 0.2, 10.0
+# The target falls once less than this share of it has been wanted for a whole cool-down.
+LOW_MARK = 0.5
+FALL_COOL_DOWN = 10.0
 # Jobs want a core in bursts. To keep c cores busy, c + CROWDING·√c must want one on average.
 CROWDING = 3
-PROCESS_BYTES = 64 * 2**20
+# What a busy engine takes, with its translators.
+ENGINE_CORES = 2
+PROCESS_BYTES = 100 * 2**20
 MEMORY_LEFT_FREE = 0.15
-# A crawl has a second connection, on which it takes turns with other crawls.
-PROCESS_CONNECTIONS = 2
 CONNECTIONS_LEFT_FREE = 20
-MOST_CRAWLERS = 256
+
+
+def most_engines(cores: float, *, one_writer: bool = False) -> int:
+    """On a store with `one_writer`, as SQLite is, more engines would only queue for its lock."""
+    return 1 if one_writer else max(int(cores / ENGINE_CORES), 1)
 
 
 class Need(NamedTuple):
@@ -39,16 +42,20 @@ class Bounds:
     most: Mapping[str, int]
 
     @classmethod
-    def of(cls, queues: list[str], cores: float, crawlers: int | None, *, fixed: bool) -> Self:
+    def of(cls, queues: list[str], cores: float, engines: int, *, fixed: bool) -> Self:
         whole = math.ceil(cores)
         if fixed:
-            least = most = {"crawl": crawlers or 1, "translate": 2, "learn": 2, "deliver": 4}
+            least = most = {"crawl": engines, "fetch": 4, "translate": 2, "learn": 2, "deliver": 4}
         else:
             # Each inbox that the chat listens to holds a slot of `deliver`.
-            least = {"crawl": 1, "translate": 1, "learn": 1, "deliver": 4}
-            crawlers = crawlers or min(64 * whole, MOST_CRAWLERS)
-            most = {"crawl": crawlers, "translate": max(whole, 2), "learn": max(whole // 2, 2)}
-            most["deliver"] = 16
+            least = {"crawl": 1, "fetch": 2, "translate": 1, "learn": 1, "deliver": 4}
+            most = {
+                "crawl": engines,
+                "fetch": 16,
+                "translate": max(whole, 2),
+                "learn": max(whole // 2, 2),
+                "deliver": 16,
+            }
         return cls({name: least[name] for name in queues}, {name: most[name] for name in queues})
 
     @property
@@ -63,17 +70,11 @@ class Bounds:
 class Target:
     workers: int = 0
     raised_at: float = -math.inf
-    needed_at: float = -math.inf  # when the jobs were last above the low mark
+    needed_at: float = -math.inf  # when it was last wanted above the low mark
 
-    def after(self, predicted: int, need: Need, now: float) -> "Target":
-        if need.jobs > HIGH_MARK * self.workers:
-            rested = now - self.raised_at >= RISE_COOL_DOWN
-            doubled = 2 * self.workers if rested and need.running >= self.workers else 0
-            wanted = min(max(predicted, doubled, need.running, 1), need.jobs)
-            if wanted > self.workers:
-                return Target(wanted, now, now)
-        # Workers beyond the model's number are wanted only as long as they can be put to work.
-        wanted = min(max(predicted, need.running, 1), need.jobs)
+    def after(self, wanted: int, now: float) -> "Target":
+        if wanted > self.workers:
+            return Target(wanted, now, now)
         if wanted >= LOW_MARK * self.workers:
             return replace(self, needed_at=now)
         if now - self.needed_at >= FALL_COOL_DOWN:
@@ -107,7 +108,7 @@ def grant(target: int, capacity: Capacity) -> Grant:
         "cpu": (cores + CROWDING * cores**0.5) / capacity.busy_share
         if capacity.busy_share
         else math.inf,
-        "connections": capacity.processes + spare_connections / PROCESS_CONNECTIONS,
+        "connections": capacity.processes + spare_connections,
     }
     limit, workers = min(limits.items(), key=lambda pair: pair[1])
     return Grant(target) if workers >= target else Grant(max(int(workers), 0), limit)
@@ -118,10 +119,8 @@ def share(granted: int, needs: Mapping[str, Need], bounds: Bounds) -> dict[str, 
     slots = dict(bounds.least)
     left = granted - sum(min(slots[queue], needs[queue].jobs) for queue in slots)
     for _ in range(left):
-        below_most = [queue for queue in slots if slots[queue] < bounds.most[queue]]
-        # What no queue needs now is kept for the crawls that come next.
-        takers = [queue for queue in below_most if slots[queue] < needs[queue].jobs]
-        if not (takers := takers or [queue for queue in below_most if queue == "crawl"]):
+        takers = [q for q in slots if slots[q] < min(needs[q].jobs, bounds.most[q])]
+        if not takers:
             break
         slots[max(takers, key=lambda queue: needs[queue].jobs / (slots[queue] + 1) ** 2)] += 1
     return slots

@@ -15,7 +15,7 @@ _MODULES = {
         "search.index.writer",
         "Stemmer",
     ),
-    "learn": ("sklearn.cluster", "sklearn.kernel_ridge", "sklearn.utils.extmath"),
+    "learn": ("sklearn.cluster",),
     # Building the links in a message loads every view.
     "deliver": ("personalization.alerts.mail", "aigents_site.urls"),
 }

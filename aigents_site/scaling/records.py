@@ -1,6 +1,5 @@
 """Stores what each node wanted, was granted and did."""
 
-import math
 from collections.abc import Mapping
 from datetime import timedelta
 from functools import reduce
@@ -12,35 +11,35 @@ from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from aigents_site.scaling.models import Minute, Tally, WorkerNode
+from aigents_site.scaling.policy import most_engines
 
 # Seconds between the reports of a busy node, a mostly idle one and an idle one.
 BUSY_REPORT, QUIET_REPORT, IDLE_REPORT = 5.0, 60.0, 300.0
 HISTORY = timedelta(days=7)
 WORKER_COUNTS = ("predicted", "target", "granted", "running")
-# A time within this share of the fastest counts as equally fast.
-_NOISE = 0.1
+# CPU seconds. An engine with less to do ends before the next would be woken.
+_WORTH_AN_ENGINE = 4.0
 OUTPUT = ("jobs", "failed_jobs", "failed_crawls", "documents", "size")
 
 
 class JobTotals(NamedTuple):
-    jobs: int = 0
+    jobs: int = 0  # of an engine: its slices and checks
     failed_jobs: int = 0
     failed_crawls: int = 0
     documents: int = 0
     size: int = 0
     cpu_seconds: float = 0
-    # Wall time, less the time spent waiting for a core or for the database.
-    seconds: float = 0
-    longest: float = 0
 
     def plus(self, other: "JobTotals") -> "JobTotals":
-        total = JobTotals._make(mine + theirs for mine, theirs in zip(self, other, strict=True))
-        return total._replace(longest=max(self.longest, other.longest))
+        return JobTotals._make(mine + theirs for mine, theirs in zip(self, other, strict=True))
 
-    def best_workers(self, cores: float) -> int:
-        """The fewest workers that are about as fast as the cores and the longest job allow."""
-        fastest = max(self.cpu_seconds / cores, self.longest, 1e-6)
-        return max(min(math.ceil(self.seconds / (fastest * (1 + _NOISE))), self.jobs), 1)
+    def minus(self, other: "JobTotals") -> "JobTotals":
+        return JobTotals._make(mine - theirs for mine, theirs in zip(self, other, strict=True))
+
+    def best_engines(self, cores: float) -> int:
+        """As many as this CPU work would have kept busy, had it all been due at once."""
+        busy = int(self.cpu_seconds / _WORTH_AN_ENGINE)
+        return max(min(busy, self.jobs, most_engines(cores)), 1)
 
 
 def add_totals(totals: dict[str, JobTotals], more: dict[str, JobTotals]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from aigents_site.scaling.formula import PUBLISHED, WorkerModel
 from aigents_site.scaling.models import Calibration, CrawlSample
@@ -19,8 +20,12 @@ FEWEST_SIZES = 6
 _FITS_KEPT = 20
 
 
+def fits() -> QuerySet[Calibration]:
+    return Calibration.objects.filter(outdated=False).order_by("pk")
+
+
 def in_use() -> Calibration | None:
-    return Calibration.objects.filter(adopted=True).order_by("pk").last()
+    return fits().filter(adopted=True).last()
 
 
 def current_model() -> WorkerModel:
@@ -62,7 +67,7 @@ def record_sample(work: JobTotals, cores: float) -> None:
     if not work.documents:
         return
     magnitude = work.documents.bit_length()
-    best = work.best_workers(cores)
+    best = work.best_engines(cores)
     CrawlSample.objects.create(
         magnitude=magnitude, documents=work.documents, size=work.size, workers=best
     )
@@ -72,8 +77,8 @@ def record_sample(work: JobTotals, cores: float) -> None:
 
 def observations_to_refine() -> list[Observation]:
     """Observations of the last calibration and of real jobs, or none if too few are new."""
-    latest, measured = Calibration.objects.order_by("pk").last(), _last_measured()
-    every = CrawlSample.objects.order_by("pk")
+    latest, measured = fits().last(), _last_measured()
+    every = CrawlSample.objects.filter(outdated=False).order_by("pk")
     new = every.filter(ended_at__gt=latest.made_at) if latest else every
     if new.count() < FEWEST_NEW_SAMPLES:
         return []
@@ -84,4 +89,4 @@ def observations_to_refine() -> list[Observation]:
 
 
 def _last_measured() -> Calibration | None:
-    return Calibration.objects.filter(refined=False).order_by("pk").last()
+    return fits().filter(refined=False).last()

@@ -38,9 +38,9 @@ class Fit:
     cross_validated_error: float
 
 
-def fewest_within_noise(seconds: Mapping[int, float], noise: float) -> int:
-    """`seconds` by the number of workers; `noise` is a share of the fastest time."""
-    limit = min(seconds.values()) * (1 + noise)
+def fewest_within_noise(seconds: Mapping[int, float], noise: float, slack: float = 0) -> int:
+    """`seconds` by number of engines. `noise` is a share of the fastest, `slack` in seconds."""
+    limit = min(seconds.values()) * (1 + noise) + slack
     return min(workers for workers, took in seconds.items() if took <= limit)
 
 
@@ -65,7 +65,8 @@ def fit(observations: Sequence[Observation]) -> Fit:
 
     def model_without(left_out: int | None) -> WorkerModel:
         rows = [row for row in range(count) if row != left_out]
-        coefficients = np.linalg.lstsq(x[rows], y[rows])[0] / scale
+        # Rounded, so that a term which explains nothing is exactly zero.
+        coefficients = (np.linalg.lstsq(x[rows], y[rows])[0].round(12) + 0.0) / scale
         documents, occurrences, _ = zip(*(observations[row] for row in rows), strict=True)
         ranges = (min(documents), max(documents)), (min(occurrences), max(occurrences))
         return WorkerModel(tuple(coefficients.tolist()), *ranges)

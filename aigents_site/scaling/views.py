@@ -13,9 +13,9 @@ from django.views.decorators.http import require_safe
 
 from aigents_lib.requests import UserRequest, require_owner
 from aigents_site.scaling.formula import PUBLISHED, TERMS
-from aigents_site.scaling.models import Calibration, Minute
+from aigents_site.scaling.models import Minute
 from aigents_site.scaling.overview import charts, overview, plot_of
-from aigents_site.scaling.refit import in_use
+from aigents_site.scaling.refit import fits, in_use
 
 PERIODS = {"hour": timedelta(hours=1), "day": timedelta(days=1), "week": timedelta(days=7)}
 _REFUSALS_SHOWN = 10
@@ -27,7 +27,7 @@ def operations(request: UserRequest) -> HttpResponse:
     period = request.GET.get("period", "")
     period = period if period in PERIODS else "hour"
     refusals = Minute.objects.filter(refused__gt=0, at__gte=timezone.now() - PERIODS[period])
-    calibration, latest = in_use(), Calibration.objects.order_by("pk").last()
+    calibration, latest = in_use(), fits().last()
     context = {
         "now": overview(),
         "periods": PERIODS,

@@ -2,36 +2,41 @@
 
 import gc
 import os
-import resource
 import signal
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from celery import signals
 from celery.worker import state
-from django.db import close_old_connections, connections
+from django.conf import settings
+from django.db import close_old_connections, connection, connections
 from django.utils.module_loading import autodiscover_modules
 
 from aigents_lib.jobs import JOBS, Job
+from aigents_lib.machine import usable_cores
 from aigents_site.celery import app
 from aigents_site.scaling.autoscaler import Scaler, WorkerPool
-from aigents_site.scaling.machine import usable_cores
 from aigents_site.scaling.meter import JobMeter
 from aigents_site.scaling.planner_process import unregister_node
-from aigents_site.scaling.policy import Bounds
+from aigents_site.scaling.policy import Bounds, most_engines
 from aigents_site.scaling.preload import preload
 from aigents_site.scaling.slots import SLOTS
 
-_OPEN_FILES = 8192
-
 
 def run_worker(
-    queues: Sequence[str], crawlers: int | None = None, *, fixed: bool = False, **celery: Any
+    queues: Sequence[str],
+    crawlers: int | None = None,
+    *,
+    engines: int | None = None,
+    fixed: bool = False,
 ) -> int:
-    """`crawlers` is the most crawls at once. A `fixed` pool is always ready for that many."""
-    bounds, meter = Bounds.of(list(queues), usable_cores(), crawlers, fixed=fixed), JobMeter()
+    """`crawlers` is the most sites at once. A `fixed` pool always has its `engines` ready."""
+    queues = sorted({*queues, "fetch"} if "crawl" in queues else queues)
+    cores, one_writer = usable_cores(), connection.vendor == "sqlite"
+    engines = 1 if crawlers else engines or most_engines(cores, one_writer=one_writer)
+    bounds, meter = Bounds.of(list(queues), cores, engines, fixed=fixed), JobMeter()
+    settings.CRAWLS_AT_ONCE = crawlers
     SLOTS.update(bounds.least)
     autodiscover_modules("tasks")
     for job in JOBS.values():
@@ -42,7 +47,6 @@ def run_worker(
     signals.setup_logging.connect(lambda **_: None, weak=False)
     # The pool must not inherit a connection.
     connections.close_all()
-    _allow_open_files()
     options = {
         "pool_cls": WorkerPool,
         "autoscale": [sum(bounds.most.values()), standing],
@@ -55,22 +59,13 @@ def run_worker(
         "without_mingle": True,
         "without_heartbeat": True,
     }
-    worker = app.WorkController(queues=list(queues), **options | celery)
+    worker = app.WorkController(queues=list(queues), **options)
     _stop_on_signals(worker)
     # Celery collects garbage before each fork. This makes that quick, and keeps pages shared.
     gc.freeze()
     worker.start()
     unregister_node()
     return int(worker.exitcode or 0)
-
-
-def _allow_open_files() -> None:
-    """Each process of the pool takes six, and the usual limit is 1,024."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < _OPEN_FILES:
-        with suppress(ValueError, OSError):
-            wanted = _OPEN_FILES if hard < 0 else min(_OPEN_FILES, hard)
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _stop_on_signals(worker: Any) -> None:

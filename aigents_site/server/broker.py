@@ -49,6 +49,12 @@ class FolderChannel(filesystem.Channel):
         finally:
             draft.unlink(missing_ok=True)
 
+    def _size(self, queue: str) -> int:
+        """The messages that wait: those of running jobs are locked."""
+        held = {file.name for file in self._held.values()}
+        paths = (path for path in self.folder.glob(f"*.{queue}.msg") if str(path) not in held)
+        return sum(map(_is_free, paths))
+
     def _get_many(self, queues: list[str], timeout: float | None = None) -> None:
         """Deliver, oldest first, as many messages as their queues have room for."""
         before = len(self._held)
@@ -132,6 +138,15 @@ class Transport(filesystem.Transport):
         # makes sure that the loop turns.
         loop.on_tick.add(poll)
         wake()
+
+
+def _is_free(path: Path) -> bool:
+    try:
+        with path.open("r+b") as file:
+            os.lockf(file.fileno(), os.F_TEST, 0)
+    except OSError:
+        return False
+    return True
 
 
 def _remove_old_drafts(folder: Path) -> None:

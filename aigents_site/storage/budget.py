@@ -69,7 +69,7 @@ def keep_budget() -> Budget:
     from aigents_site.storage.eviction import Eviction
 
     Budget.objects.get_or_create(pk=1)
-    lease = Lease.claim(Budget.objects.all(), 1, LEASE)
+    lease = Lease.claim(Budget.objects.all(), 1, LEASE, queued_until=None)
     if lease is None:
         raise BusyError("Another process is already making room. Try again when it is done.")
     budget = current_budget()

@@ -11,9 +11,9 @@ from django.utils import timezone
 from aigents_site.server.scheduler import declared_calls
 from crawling import scheduler
 from crawling.crawler.config import CrawlConfig
-from crawling.download.loader import StoredPage
+from crawling.download.outcomes import StoredPage
 from crawling.net.models import HostTurn
-from crawling.net.pacing import claim_turn
+from crawling.net.pacing import claim_turns
 from personalization.alerts.delivery import send_due
 from personalization.alerts.models import Channel, Pending
 from personalization.alerts.rules import set_rule
@@ -53,10 +53,10 @@ def test_sites_and_alerts_do_not_wait_for_the_old_time(website, watch, user, mai
     watch("kettle").crawl()
     watch("kettle", path="/new/").crawl()
     set_back(timedelta(0))
-    assert not scheduler.unsent(timezone.now()).exists()
+    assert not scheduler.due(timezone.now()).exists()
     Channel.objects.update(leased_until=timezone.now())
     set_back(DAY)
-    assert scheduler.unsent(timezone.now()).count() == 2
+    assert scheduler.due(timezone.now()).count() == 2
     assert (send_due(), len(mailbox.mails)) == ([], 1)
 
 
@@ -65,7 +65,7 @@ def test_site_that_was_never_read_is_due_and_history_stays(website, watch, set_b
     added = site.created_at
     set_back(DAY)
     site.refresh_from_db()
-    assert (scheduler.unsent(timezone.now()).count(), site.created_at) == (1, added)
+    assert (scheduler.due(timezone.now()).count(), site.created_at) == (1, added)
 
 
 def test_digest_keeps_its_hour(website, watch, user, mailbox, set_back):
@@ -80,10 +80,10 @@ def test_digest_keeps_its_hour(website, watch, user, mailbox, set_back):
 
 
 def test_hosts_turn_does_not_wait_for_the_old_time(db):
-    assert claim_turn("shop.example", 60) is None
-    assert claim_turn("shop.example", 1).turn > 1
+    assert claim_turns([("shop.example", 60)])[0] is None
+    assert claim_turns([("shop.example", 1)])[0].turn > 1
     HostTurn.objects.update(next_at=F("next_at") + DAY, held_until=F("held_until") + DAY)
-    assert claim_turn("shop.example", 1) is None
+    assert claim_turns([("shop.example", 1)])[0] is None
 
 
 def test_pages_read_by_the_old_clock_are_the_longest_unseen():

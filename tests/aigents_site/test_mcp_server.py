@@ -3,6 +3,7 @@ import asyncio
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
+from tests.support import shop
 from tests.support.website import html
 
 
@@ -28,5 +29,10 @@ def test_assistant_watches_reads_checks_and_searches_over_stdio(aigents, website
             assert "column 1" in refused.content[0].text
             website["/news/"] = html("<p>Nothing yet.")
             assert (await call("watch", url=website.url("/news/")))["status"] == "ok"
+            website["/kettle"] = shop.kettle()
+            seen = await call("look", url=website.url("/kettle"))
+            assert [each["choice"] for each in seen["choices"][:2]] == ["price", "below"]
+            [cheap] = (await call("watch", url=seen["url"], below=40))["results"]
+            assert cheap["vars"] == {"money": "$39"}
 
     asyncio.run(talk())

@@ -13,6 +13,7 @@ from crawling.net.fetcher import Fetcher
 from crawling.net.messages import FetchError
 from crawling.regions.models import Region
 from crawling.sites import add_site
+from crawling.steps.models import FormerSteps, StepReport
 from personalization.alerts import services
 from personalization.chat.dialogue import say
 from personalization.feed.feedback import give_feedback
@@ -21,6 +22,7 @@ from personalization.frame.hosts import add_host
 from personalization.syndication.feeds import open_feed
 from search.models import Source, SpecialistTerm
 from search.patterns import compile_pattern
+from search.tags import tag_sites
 from search.topics import save_topic
 from tests.support.mailbox import confirmed_mailbox
 from tests.support.stored import store, stored_site
@@ -36,6 +38,7 @@ def belongings(user, word):
     site = stored_site(user, f"The {word} costs $5.", url=url, title=word)
     store(site, "", f"The {word} costs $4.", title=word)
     add_site(user, COMMON_SITE, name=word)
+    tag_sites(user, [site.pk], [word])
     finding = site.findings.latest("pk")
     give_feedback(user, finding, CHECKED)
     say(user, f"search {word}")
@@ -43,11 +46,14 @@ def belongings(user, word):
     friend = type(user).objects.create_user(f"{word}-friend")
     folder = Source.objects.create(url=f"file:///{word}/", owner=user, private=True)
     host = add_host(user, url)
+    FormerSteps.objects.create(site=site, steps=[{"action": "click", "target": word}])
+    StepReport.objects.create(site=site, error=word, picture=word.encode())
     objects = {
         "user": user,
         "token": ApiToken.objects.get(user=user, name=word),
         "site": site,
         "topic": topic,
+        "tag": user.tags.get(name=word),
         "finding": finding,
         "page": finding.page,
         "lead": site.leads.create(url=f"{url}search", parameters=f"q={word}"),

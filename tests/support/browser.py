@@ -1,7 +1,10 @@
 """Chromium, driven by Playwright. A script error or a CSP violation fails the test."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from django.conf import settings
+from django.db import connections
 from django.test import Client
 
 from tests.support.programs import require
@@ -13,6 +16,15 @@ FLAGS = [
     "--disable-quic",
     "--no-first-run",
 ]
+
+
+def in_a_thread(work):
+    """The crawler needs an event loop of its own, and Playwright's runs in this thread."""
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(work).result()
+        finally:
+            thread.submit(connections.close_all).result()
 
 
 def sign_in(page, live_server, user):
@@ -28,9 +40,15 @@ def sign_in_fixture():
     return sign_in
 
 
+@pytest.fixture(scope="module")
+def scrollbars():
+    """Whether they take room, as on most desktops. Playwright hides them."""
+    return False
+
+
 # Not for the session: Playwright's event loop would stay running under other modules' tests.
 @pytest.fixture(scope="module")
-def browser(django_db_setup):
+def browser(django_db_setup, scrollbars):
     program = require("chromium", "chromium")
     from playwright.sync_api import expect, sync_playwright
 
@@ -38,7 +56,11 @@ def browser(django_db_setup):
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Django takes that loop for a sign that it is called from asynchronous code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
-        chromium = playwright.chromium.launch(executable_path=program, args=FLAGS)
+        chromium = playwright.chromium.launch(
+            executable_path=program,
+            args=FLAGS,
+            ignore_default_args=["--hide-scrollbars"] if scrollbars else [],
+        )
         yield chromium
         chromium.close()
 

@@ -24,6 +24,11 @@ def crawl(url):
     visit(url)
 
 
+@job("fetch")
+def fetch(url):
+    visit(url)
+
+
 @job("deliver")
 def deliver(url):
     visit(url)
@@ -34,7 +39,7 @@ def learn(url):
     visit(url)
 
 
-JOBS = {"crawl": crawl, "deliver": deliver, "learn": learn}
+JOBS = {"crawl": crawl, "fetch": fetch, "deliver": deliver, "learn": learn}
 
 if __name__ == "__main__":
     open_store()
@@ -48,4 +53,6 @@ if __name__ == "__main__":
         policy.FALL_COOL_DOWN = float(os.environ.get("COOL_DOWN", policy.FALL_COOL_DOWN))
         policy.PROCESS_BYTES = float(os.environ.get("PROCESS_BYTES", 1))
         policy.MEMORY_LEFT_FREE = 0
-        sys.exit(run_worker(list(JOBS), crawlers=int(os.environ.get("CRAWLERS", 2))))
+        sys.exit(
+            run_worker(["crawl", "deliver", "learn"], engines=int(os.environ.get("ENGINES", 2)))
+        )

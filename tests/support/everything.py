@@ -15,10 +15,12 @@ from crawling.leads.models import Lead, LeadOrder, Outcome
 from crawling.leads.order import set_threshold
 from crawling.models import Crawl, DeferredDocument, Quota, Site
 from crawling.net.models import HostTurn, RobotsCopy
+from crawling.net.steps import Step
 from crawling.paths.models import LearnedPaths
 from crawling.regions.edits import save_region
 from crawling.regions.models import FormerRegions, Rereading, Snapshot
 from crawling.sites import add_site
+from crawling.steps.edits import set_steps
 from personalization.alerts.models import Confirmation, Outage
 from personalization.alerts.rules import set_rule
 from personalization.chat.codes import new_code
@@ -35,6 +37,7 @@ from personalization.graph.link_history import trace
 from personalization.suggestions.models import MiningMark
 from personalization.syndication.models import FeedVersion
 from personalization.terms.glossary import add_terms
+from personalization.things.models import Listing, PriceHistory
 from search.documents import Block, Document, Image, Link
 from search.index.spaces import learn
 from search.models import Source
@@ -77,12 +80,16 @@ def pages(url, word):
 
 def _news(user, site, word):
     save_topic(user, f"@{word} $when", domains={"when": "today"}, sites=[site], public=True)
+    save_topic(user, f"{word} by tag", tags=list(user.tags.all()))
     PageStore(site.source).save(pages(site.url, word))
     PageStore(site.source).finish()
     page, now = site.source.pages.latest("pk"), timezone.now()
     Draft.objects.create(subscription=site, page=page, finding={"text": word}, is_new=False)
     times = {"began_at": now, "flipped_at": now, "muted_at": now}
     site.flips.create(key=-(2**63), version=1, page=page.pk, count=9, text=word, **times)
+    stated = {"kind": "product", "main": True, "name": word, "url": page.url}
+    Listing.objects.create(subscription=site, page=page, key=-1, fields={"price": 9.5}, **stated)
+    PriceHistory.objects.create(subscription=site, key=-1, points=[[1.7e9, 12], [1.8e9, 9.5]])
     learn(site.source_id)
     trace(Source.objects.filter(pk=site.source_id), 60)
     CachedImage.objects.filter(url__contains=word).update(data=_png(), content_type="image/png")
@@ -105,8 +112,9 @@ def _crawl(user, site, word):
 
 
 def _own_reading(user, word):
-    site = add_site(user, f"https://members.{word}.example/", name=word, depth=2)
+    site = add_site(user, f"https://members.{word}.example/", name=word, depth=2, hours="Mon-Fri")
     set_credentials(site, basic=(word, f"{word}-password"))
+    set_steps(site, [Step("secret", "Password", f"{word}-password"), Step("click", word)])
     set_threshold(site, 3)
     save_lead(Lead(site=site, url="/search", parameters="q={topic}"))
     region = save_region(site, role="records", path="li", name=word, fields=[["Price", "b"]])
@@ -146,6 +154,7 @@ def _reader(user, site, word):
     accept_trust(friend, request_trust(user, friend.username))
     set_rule(user, None, mode="daily", quiet_from=time(22), quiet_until=time(7))
     set_rule(user, user.topics.get(name=word), mode="weekly", muted_channels=user.channels.all())
+    set_rule(user, user.tags.get(name=word), mode="daily", digest_hour=6)
     add_terms(user, "量子纠缠")
     new_code(user)
     user.starting_interests.create(text=word, weight=1)

@@ -35,7 +35,8 @@ class Mailbox:
 
     @property
     def subjects(self):
-        return [mail["Subject"] for mail in self.mails]
+        # Python's parser keeps the space of a header that is folded before its first word.
+        return [mail["Subject"].lstrip() for mail in self.mails]
 
 
 def confirmed_mailbox(user, address):

@@ -17,6 +17,7 @@ PAGES_WITH_IDS = [
     *under("/sites/{site}/", ". pages/ pages/{page}/ settings/ crawl/ pause/ remove/ access/"),
     "/sites/{site}/feed-reader/",
     "/sites/{site}/unmute/",
+    *under("/sites/{site}/steps/", ". picture/"),
     *under("/sites/{site}/paths/", ". forget/"),
     *under("/sites/{site}/leads/", ". new/ {lead}/ {lead}/delete/"),
     *under("/sites/{site}/leads/forms/{form}/", ". decide/"),
@@ -24,23 +25,30 @@ PAGES_WITH_IDS = [
     *under("/sites/{site}/regions/", ". new/ preview/ records/"),
     *under("/sites/{site}/regions/{region}/", ". remove/ accept/"),
     *under("/topics/{topic}/", ". delete/ alerts/ alerts/test/ values/ values.csv publishing/"),
+    *under("/sites/tags/{tag}/", ". delete/ alerts/"),
     *under("/search/", "pages/{page}/ live/{live}/ live/{live}/delete/"),
     *under("/people/{trust}/", "accept/ end/"),
     *under("/suggestions/{suggestion}/", "accept/ edit/ dismiss/"),
-    *under("/settings/alerts/{channel}/", "test/ pause/ resume/ delete/"),
+    *under("/settings/alerts/{channel}/", "test/ pause/ resume/ template/ delete/"),
     *under("/settings/", "alerts/messages/{alert}/retry/ chat/{chat}/unlink/ feeds/{feed}/revoke/"),
     *under("/settings/", "terms/{term}/remove/ tokens/{token}/revoke/"),
     *under("/hosts/{host}/", ". searches/ knowledge/ days.csv import/ setup/ preview/ delete/"),
-    *under("/hosts/{host}/", "banners/ banners/new/ banners/{banner}/ updates/ updates/{update}/"),
+    *under(
+        "/hosts/{host}/", "gain/ banners/ banners/new/ banners/{banner}/ updates/ updates/{update}/"
+    ),
+    *under("/hosts/{host}/", "reports/paths/ banners/{banner}/delete/"),
+    *under("/hosts/{host}/", "searches/reports/queries/ knowledge/reports/rules/"),
     "/search/collections/{collection}/remove/",
-    *under("/news/{finding}/", "more-like/ text/"),
+    *under("/news/{finding}/", "more-like/ text/ story/ article/"),
     "/pages/{page}/versions/",
 ]
 API_WITH_IDS = [
     *under("/api/v1/sites/{site}/", ". crawl/ access/ lead-order/ forms/ forms/{form}/decide/"),
     "/api/v1/sites/{site}/unmute/",
+    *under("/api/v1/sites/{site}/steps/", ". try/"),
     *under("/api/v1/sites/{site}/leads/", ". try/ {lead}/"),
     *under("/api/v1/topics/{topic}/", ". alert-rule/ values/ history/"),
+    *under("/api/v1/tags/{tag}/", ". alert-rule/"),
     *under("/api/v1/regions/{region}/", ". accept/ records/"),
     *under("/api/v1/findings/{finding}/", ". feedback/ read/ more-like/"),
     *under("/api/v1/trust/{trust}/", ". accept/"),
@@ -57,7 +65,7 @@ WITHOUT_THE_SECRET = [
     *under("/alerts/{channel}/", "{finding}/wrong/check/ {finding}/wrong/remove/"),
     *under("/alerts/{channel}/wrong/", "unsubscribe/ confirm/"),
     "/set-password/{user}/wrong/",
-    *under("/feeds/{feed}/", "wrong.rss wrong.atom"),
+    *under("/feeds/{feed}/", "wrong.rss wrong.atom wrong.ics"),
     "/public/{topic}/",
     "/public/{topic}.rss",
     "/public/{topic}.atom",
@@ -66,7 +74,7 @@ WITHOUT_THE_SECRET = [
 # What a host shows to every visitor.
 FRAME = under(
     "/frame/{key}/",
-    "visit search click frame.js banners/{banner}/click banners/{banner}/image",
+    "visit search click exposure frame.js search.js banners/{banner}/click banners/{banner}/image",
 )
 EXPORTS = [
     *under("/settings/export.", "json csv opml"),

@@ -68,3 +68,21 @@ def article(head=""):
         "Harbour reopens",
         head,
     )
+
+
+def kettle(price="$39", stock="", more=""):
+    return product("Gooseneck kettle", price, f"<p>{stock}</p>{more}")
+
+
+def jobs(*titles, more=""):
+    cards = "".join(
+        f'<li class="job"><h3><a href="/jobs/{title.lower().replace(" ", "-")}">{title}</a></h3>'
+        f"<p>Leeds · Full time</p><p>£{30 + len(title)},000 a year</p></li>"
+        for title in titles
+    )
+    return page(f"<h1>Open positions</h1><ul>{cards}</ul>{more}", "Open positions")
+
+
+def terms(days=30):
+    clauses = [*PARAGRAPHS, f"You may return any purchase within {days} days of its delivery."]
+    return page("<h1>Terms of sale</h1>" + "".join(f"<p>{c}</p>" for c in clauses), "Terms of sale")

@@ -1,6 +1,7 @@
 """An account in full use, made through the product from a site on loopback, and all its pages."""
 
 import io
+import json
 from datetime import timedelta
 from html import escape
 from urllib.parse import quote
@@ -62,6 +63,14 @@ def stock(website, extra="", link="/about", less=0):
     feed = (
         f"<rss><channel><title>{x} Blog</title><item>{entry}</description></item></channel></rss>"
     )
+    for kind, path in (("Product", "offer"), ("JobPosting", "job"), ("Event", "fair")):
+        said = {"@context": "https://schema.org", "@type": kind, "name": f"Big {path} {extra}"}
+        said |= {"title": said["name"], "startDate": "2031-05-04", "location": f"Hall {extra}"}
+        said["offers"] = {"price": 70 - less, "priceCurrency": "USD"}
+        markup = json.dumps(said).replace("<", "\\u003c")
+        script = f'<script type="application/ld+json">{markup}</script>'
+        body = f"<h1>Big {path} {x}</h1><p>Only ${70 - less} on 4 May 2031.</p>"
+        website[f"/{path}"] = html(body, f"Big {path}", script)
     website["/blog.rss"] = Reply(feed, content_type="application/rss+xml")
 
     def broken(hit, handler):
@@ -80,7 +89,11 @@ def furnish(user, website, extra="", link="/about"):
     region = save_region(site, role="records", path="li", name="Goods", concept="Shop / Kitchen")
     for each in (site, *(add_site(user, website.url(p)) for p in ("/blog.rss", "/closed"))):
         crawl_now(each)
+    things = [add_site(user, website.url(p), depth=0) for p in ("/offer", "/job", "/fair")]
+    for each in things:
+        crawl_now(each)
     stock(website, extra, link, less=5)
+    crawl_now(things[0], full=True)
     crawl_now(site, full=True)
     site.refresh_from_db()
     finding = topic.findings.filter(subscription=site).latest("pk")
@@ -134,6 +147,7 @@ def secret_paths(user, ids):
         reverse("alerts:confirm", args=[channel.pk, channel.sign("confirm")]),
         "/" + password_link(user).split("/", 3)[3],
         *(f"/feeds/{feed.pk}/{feed.secret}.{kind}" for kind in ("rss", "atom")),
+        f"/feeds/{feed.pk}/{feed.calendar_secret}.ics",
         image_path(finding.image_url),
     ]
 
@@ -151,6 +165,7 @@ def every_path(user, ids):
         *routes.under("/search/?q=", "kettle costs+$money nothing"),
         *routes.under("/graph/", "?seed=topic:{topic} graph.graphml?seed=topic:{topic}"),
         "/?order=newest&show=checked",
+        *routes.under("/things/?kind=", "job event"),
         "/topics/new/?pattern=costs+$money",
         "/api/v1/search/?q=kettle",
         "/no-such-page",

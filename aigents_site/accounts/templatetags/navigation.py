@@ -23,11 +23,12 @@ class MenuEntry:
 MENUS = {
     "sections": [
         MenuEntry("feed:index", "News", key="g n"),
+        MenuEntry("things:index", "Things"),
         MenuEntry("crawling:sites", "Sites", key="g s"),
         MenuEntry("search:topics", "Topics", key="g t"),
-        MenuEntry("suggestions:index", "Suggestions"),
     ],
     "more": [
+        MenuEntry("suggestions:index", "Suggestions", "spark"),
         MenuEntry("feed:people", "People", "people"),
         MenuEntry("chat:index", "Chat", "chat"),
         MenuEntry("graph:index", "Graph", "graph"),
@@ -40,6 +41,7 @@ MENUS = {
         MenuEntry("leads:site", "Leads"),
         MenuEntry("regions:site", "Regions"),
         MenuEntry("leads:access", "Access"),
+        MenuEntry("steps:site", "Steps"),
         MenuEntry("crawling:site-settings", "Settings"),
     ],
     "topic": [
@@ -48,8 +50,10 @@ MENUS = {
         MenuEntry("alerts:topic", "Alerts"),
         MenuEntry("syndication:publishing", "Publishing"),
     ],
+    "tag": [MenuEntry("crawling:tag", "Overview"), MenuEntry("alerts:tag", "Alerts")],
     "host": [
         MenuEntry("frame:host", "Visits"),
+        MenuEntry("frame:gain", "Gain"),
         MenuEntry("frame:searches", "Searches"),
         MenuEntry("frame:knowledge", "Knowledge"),
         MenuEntry("frame:banners", "Banners"),

@@ -1,1 +1,1 @@
-"""Timing real workers on sites and a store made for the purpose."""
+"""Timing real engines on sites and a store made for the purpose."""

@@ -1,6 +1,7 @@
-"""Times a real worker on a workload. Each trial has a new worker and the same unread sites.
+"""Times real engines on a workload. Each trial has new processes and the same unread sites.
 
-The store is overwritten between trials, so this runs only on one made by `store.open_scratch`.
+Each engine has a copy of the store and an equal share of its sites. So they compete for the cores
+as on PostgreSQL, and not for SQLite's one write lock.
 """
 
 import asyncio
@@ -8,168 +9,137 @@ import math
 import multiprocessing
 import shutil
 import socket
+import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from ipaddress import IPv4Address
-from itertools import pairwise
+from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from pathlib import Path
-from typing import NamedTuple
 
 import psutil
 from aiohttp import web
 from celery.platforms import set_pdeathsig
 from django.conf import settings
-from django.db import connections, transaction
+from django.db import connection, connections, transaction
 
 from aigents_lib.errors import WorkFailedError
 from aigents_site.accounts.users import owner
 from aigents_site.scaling.calibration.workloads import TOPIC, Workload
 from aigents_site.scaling.preload import preload
-from aigents_site.scaling.worker import run_worker
 from aigents_site.store import SCRATCH_MARK
+from crawling.crawler.engine import allow_open_files
+from crawling.crawler.runner import run_due
 from crawling.models import Schedule
 from crawling.sites import watch_site
-from crawling.tasks import dispatch
 from search.models import Finding, Page
 
-# Runs a worker on these queues, and passes its keywords on to Celery.
-StartWorker = Callable[..., object]
-_POLL, _COUNT_EVERY, _DISPATCH = 0.1, 0.25, 1.0
 _TIMEOUT = 600.0
 _FIRST_ADDRESS = IPv4Address("127.0.0.1")
-
-
-class Timing(NamedTuple):
-    seconds: float  # infinite if it was cut off
-    worker_seconds: float
-
-
-def fixed_pool(size: int) -> StartWorker:
-    return partial(run_worker, crawlers=size, fixed=True)
 
 
 @contextmanager
 def set_up(workload: Workload) -> Iterator["TrialRunner"]:
     if not (settings.DATA_DIR / SCRATCH_MARK).exists():
-        raise WorkFailedError("Workers are timed only on a store made for that.")
+        raise WorkFailedError("Engines are timed only on a store made for that.")
     # Start as a worker that has crawled before.
     preload("crawl")
-    settings.HOST_DELAY = workload.delay
-    empty = _snapshot("empty")
-    try:
-        with _serving(workload) as urls:
-            with transaction.atomic():
-                user = owner()
-                for url in urls:
-                    watch_site(user, url, [TOPIC])
-            yield TrialRunner(workload, _snapshot("unread"))
-    finally:
-        _restore(empty)
+    allow_open_files()
+    settings.HOST_DELAY = 0
+    with _copy_of_store(connection.settings_dict["NAME"]), _serving(workload) as urls:
+        with transaction.atomic():
+            user = owner()
+            sources = [watch_site(user, url, [TOPIC]).source_id for url in urls]
+        yield TrialRunner(workload.pages, sources, connection.settings_dict["NAME"])
 
 
 class TrialRunner:
-    def __init__(self, workload: Workload, unread: Path) -> None:
-        self._workload, self._unread = workload, unread
+    def __init__(self, pages: int, sources: list[int], unread: str) -> None:
+        self._pages, self._sources, self._unread = pages, sources, unread
 
-    def time(self, start: StartWorker, cut_off: float = math.inf) -> Timing:
-        """Time a worker from the first dispatch to the end of the last crawl."""
-        _restore(self._unread)
-        with _running(start) as worker:
-            timing = self._watch(worker, cut_off)
-        found = Page.objects.readable().count(), Finding.objects.count()
-        if timing.seconds < math.inf and found != (self._workload.documents,) * 2:
+    def time(self, engines: int, cut_off: float = math.inf) -> float:
+        """Seconds until the last engine has ended, or infinity if that is beyond `cut_off`."""
+        with ExitStack() as stack:
+            shares = (self._sources[number::engines] for number in range(engines))
+            pipes = [stack.enter_context(self._engine(share)) for share in shares]
+            for pipe in pipes:
+                _receive(pipe)
+            began = time.monotonic()
+            for pipe in pipes:
+                pipe.send("start")
+            for pipe in pipes:
+                if not pipe.poll(max(began + min(cut_off, _TIMEOUT) - time.monotonic(), 0)):
+                    if cut_off > _TIMEOUT:
+                        raise WorkFailedError("An engine of a trial hung.")
+                    return math.inf
+                _receive(pipe)
+            return time.monotonic() - began
+
+    @contextmanager
+    def _engine(self, sources: list[int]) -> Iterator[Connection]:
+        ours, theirs = multiprocessing.Pipe()
+        with ours, _copy_of_store(self._unread), ExitStack() as stack:
+            fork = multiprocessing.get_context("fork")
+            process = fork.Process(target=self._crawl, args=(sources, theirs))
+            with theirs:
+                process.start()
+            stack.callback(_end, process)
+            yield ours
+
+    def _crawl(self, sources: list[int], pipe: Connection) -> None:
+        set_pdeathsig("SIGKILL")
+        Schedule.objects.exclude(pk__in=sources).delete()
+        pipe.send("")
+        pipe.recv()
+        run_due()
+        found, expected = (
+            (Page.objects.readable().count(), Finding.objects.count()),
+            len(sources) * self._pages,
+        )
+        if found == (expected, expected):
+            pipe.send("")
+        else:
             error = Schedule.objects.exclude(error="").values_list("error", flat=True).first()
-            raise WorkFailedError(
+            pipe.send(
                 f"A trial stored {found[0]} pages and {found[1]} findings, "
-                f"not {self._workload.documents} of each. {error or ''}"
+                f"not {expected} of each. {error or ''}"
             )
-        return timing
 
-    def _watch(self, worker: BaseProcess, cut_off: float) -> Timing:
-        family = psutil.Process(worker.pid)
-        began, dispatched_at = time.time(), -math.inf
-        counts = [(began, len(family.children()))]
-        while Schedule.objects.filter(checked_at=None).exists():
-            now = time.time()
-            if now - began > cut_off:
-                return Timing(math.inf, math.inf)
-            if now - began > _TIMEOUT or not worker.is_alive():
-                raise WorkFailedError("The worker of a trial ended or hung.")
-            if now - dispatched_at >= _DISPATCH:
-                dispatched_at = now
-                dispatch()
-            if now - counts[-1][0] >= _COUNT_EVERY:
-                counts.append((now, len(family.children())))
-            time.sleep(_POLL)
-        checks = Schedule.objects.values_list("checked_at", flat=True)
-        ended = max(each.timestamp() for each in checks if each)
-        counts.append((ended, len(family.children())))
-        steps = pairwise(counts)
-        return Timing(ended - began, sum((t1 - t0) * (a + b) / 2 for (t0, a), (t1, b) in steps))
+
+def _receive(pipe: Connection) -> None:
+    """An engine answers with its trouble, or with nothing."""
+    try:
+        trouble = pipe.recv()
+    except EOFError:
+        trouble = "An engine of a trial ended early."
+    if trouble:
+        raise WorkFailedError(trouble)
+
+
+def _end(engine: BaseProcess) -> None:
+    """Kill its translators too, so that none takes a core from the next trial."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(engine.pid)
+        process.suspend()
+        for child in process.children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+    engine.kill()
+    engine.join()
 
 
 @contextmanager
-def _running(start: StartWorker) -> Iterator[BaseProcess]:
-    context = multiprocessing.get_context("fork")
-    ready = context.Event()
-
-    def run() -> None:
-        set_pdeathsig("SIGKILL")
-        start(["crawl", "translate"], ready_callback=lambda _: ready.set())
-
-    worker = context.Process(target=run)
-    worker.start()
-    process = psutil.Process(worker.pid)
-    try:
-        while not ready.wait(_POLL) or _is_starting(process):
-            if not worker.is_alive():
-                raise WorkFailedError("The worker of a trial did not start.")
-            time.sleep(0.01)
-        yield worker
-    finally:
-        _end(process)
-        worker.join()
-
-
-def _is_starting(worker: psutil.Process) -> bool:
-    try:
-        return any(child.status() == psutil.STATUS_RUNNING for child in worker.children())
-    except psutil.NoSuchProcess:
-        return True
-
-
-def _end(worker: psutil.Process) -> None:
-    """Kill the worker and its children, so that none writes to the next trial's store."""
-    with suppress(psutil.NoSuchProcess):
-        worker.suspend()
-        family = [worker, *worker.children(recursive=True)]
-        for process in family:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        for process in family:
-            with suppress(psutil.NoSuchProcess):
-                while process.status() != psutil.STATUS_ZOMBIE:
-                    time.sleep(0.005)
-
-
-def _store() -> Path:
-    connections.close_all()
-    return Path(settings.DATABASES["default"]["NAME"])
-
-
-def _snapshot(name: str) -> Path:
-    """Closing the last connection has emptied the write-ahead log into the file."""
-    return Path(shutil.copy(_store(), settings.DATA_DIR / name))
-
-
-def _restore(snapshot: Path) -> None:
-    store = _store()
-    for leftover in [*store.parent.glob(f"{store.name}*"), *store.parent.glob("queue/*")]:
-        leftover.unlink()
-    shutil.copy(snapshot, store)
+def _copy_of_store(original: str) -> Iterator[None]:
+    """Work on a copy of that file meanwhile."""
+    connections.close_all()  # This empties the write-ahead log into the file.
+    before = connection.settings_dict["NAME"]
+    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as folder:
+        connection.settings_dict["NAME"] = shutil.copy(original, folder)
+        try:
+            yield
+        finally:
+            connections.close_all()
+            connection.settings_dict["NAME"] = before
 
 
 @contextmanager

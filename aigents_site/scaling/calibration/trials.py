@@ -1,4 +1,4 @@
-"""Timing each workload at several pool sizes, in a process with a store of its own."""
+"""Timing each workload with several numbers of engines, in a process with a store of its own."""
 
 import math
 import multiprocessing
@@ -16,24 +16,26 @@ from typing import NamedTuple
 from celery.platforms import set_pdeathsig
 
 from aigents_lib.errors import AigentsError, WorkFailedError
+from aigents_lib.machine import usable_cores
 from aigents_site.scaling.calibration.workloads import Workload
+from aigents_site.scaling.policy import most_engines
 from aigents_site.scaling.regression import Observation, fewest_within_noise
 from aigents_site.store import open_scratch
 
 _SIZES = (32, 24, 16, 12, 8, 6, 4, 3, 2, 1)
 _LEAST_NOISE, _MOST_NOISE = 0.05, 0.25
-# A trial is stopped once it can no longer be within noise of the fastest.
-_CUT_OFF = 1 + _MOST_NOISE
+# Seconds that are too few to wake another engine for.
+_SLACK = 0.5
 _REPEAT_EVERY = 4
 
 
 class Measurement(NamedTuple):
     workload: Workload
-    seconds: dict[int, float]  # by pool size; infinite for a trial that was cut off
-    repeat: float | None  # the largest pool once more
+    seconds: dict[int, float]  # by the number of engines; infinite for a trial that was cut off
+    repeat: float | None  # the most engines once more
 
     def observation(self, noise: float) -> Observation:
-        best = fewest_within_noise(self.seconds, noise)
+        best = fewest_within_noise(self.seconds, noise, _SLACK)
         return Observation(self.workload.documents, self.workload.size, best)
 
 
@@ -44,9 +46,9 @@ def noise_of(measurements: Sequence[Measurement]) -> float:
     return min(max(2 * spread, _LEAST_NOISE), _MOST_NOISE)
 
 
-def sizes_for(sites: int) -> list[int]:
-    """Largest first. More workers than sites would be idle, which one trial confirms."""
-    return [size for size in _SIZES if size <= max(sites, 2)]
+def sizes_for(sites: int, cores: float) -> list[int]:
+    """Largest first, up to what the cores allow. Two are always tried, to compare with one."""
+    return [size for size in _SIZES if size <= max(min(sites, most_engines(cores)), 2)]
 
 
 def measure(workloads: Sequence[Workload]) -> Iterator[Measurement]:
@@ -67,7 +69,7 @@ def measure(workloads: Sequence[Workload]) -> Iterator[Measurement]:
                     raise WorkFailedError(answer)
                 yield answer
         except (EOFError, ConnectionError):
-            raise WorkFailedError("The process that times the workers was killed.") from None
+            raise WorkFailedError("The process that times the engines was killed.") from None
         finally:
             process.kill()
             process.wait()
@@ -91,10 +93,11 @@ def _measure(workload: Workload, *, repeat: bool) -> Measurement:
 
     seconds: dict[int, float] = {}
     with rig.set_up(workload) as trials:
-        for size in sizes_for(workload.sites):
-            cut_off = _CUT_OFF * min(seconds.values(), default=math.inf)
-            seconds[size] = trials.time(rig.fixed_pool(size), cut_off).seconds
+        for size in sizes_for(workload.sites, usable_cores()):
+            # A trial is stopped once it can no longer be within noise of the fastest.
+            cut_off = (1 + _MOST_NOISE) * min(seconds.values(), default=math.inf) + _SLACK
+            seconds[size] = trials.time(size, cut_off)
             if seconds[size] == math.inf and len(seconds) >= 3:
                 break
-        again = trials.time(rig.fixed_pool(max(seconds))).seconds if repeat else None
+        again = trials.time(max(seconds)) if repeat else None
     return Measurement(workload, seconds, again)

@@ -11,6 +11,9 @@ _VOCABULARY = """
     summer table timber travel under valley village window winter wooden yellow
 """
 _WORDS = _VOCABULARY.split()
+_SITES_AN_ENGINE = 32
+# Adding the sites of larger workloads would take longer than timing them.
+_MOST_SCALE = 8
 
 
 class Workload(NamedTuple):
@@ -18,7 +21,6 @@ class Workload(NamedTuple):
     pages: int  # of each site
     page_bytes: int
     latency: float  # seconds before each answer
-    delay: float = 0  # as AIGENTS_HOST_DELAY
 
     @property
     def documents(self) -> int:
@@ -45,8 +47,9 @@ class Workload(NamedTuple):
         return "".join(parts).encode()
 
 
-def for_calibration() -> list[Workload]:
-    """Workloads that mostly wait, as real crawls do, but with shorter waits to save time."""
-    shapes = [(1, 2_000, 0.12, 0.0), (4, 20_000, 0.04, 0.1), (16, 5_000, 0.1, 0.0)]
-    counts = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
-    return [Workload(sites, *shape) for sites, shape in product(counts, shapes)]
+def for_calibration(engines: int) -> list[Workload]:
+    """Workloads that hardly wait. The largest has seconds of work for each of so many engines."""
+    shapes = [(1, 30_000), (6, 60_000), (24, 8_000)]
+    most = _SITES_AN_ENGINE * min(engines, _MOST_SCALE)
+    counts = [2 + step + round((most - 11) * (step / 9) ** 3) for step in range(10)]
+    return [Workload(sites, *shape, latency=0.01) for sites, shape in product(counts, shapes)]

@@ -42,6 +42,7 @@ OTHER_REFUSALS = {
 }
 # Ids that travel in a query or a body.
 FILTERS = "site={site}&topic={topic}&host={key}&seed=topic:{topic}&s=feed/{topic}&i={finding}"
+FILTERS += "&tag={tag}"
 
 
 def kinds_in(template):

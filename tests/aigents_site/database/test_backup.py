@@ -187,6 +187,7 @@ def test_a_file_is_refused_unless_it_is_a_whole_backup_that_this_version_knows(b
 def test_an_older_backup_is_migrated(backup, tmp_path):
     before_sessions = (
         "DROP TABLE django_session; ALTER TABLE accounts_user DROP COLUMN deleted; "
+        "DROP TABLE accounts_submission; "
         "DELETE FROM django_migrations WHERE app = 'sessions' OR app = 'accounts' AND name > '0003'"
     )
     new = Installation(tmp_path / "new")

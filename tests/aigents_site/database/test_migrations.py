@@ -79,3 +79,18 @@ def test_public_topic_keeps_its_sites_but_for_those_with_a_secret(make, user):
     upgrade()
     assert [each.pk for each in Topic.objects.get().published.all()] == [shop.pk]
     assert [each.url for each in user.findings.filter(private=False)] == ["/open"]
+
+
+def test_the_frame_leaves_its_corner_unless_the_owner_chose_a_look(user):
+    released = [("frame", "0001_initial")]
+    executor = MigrationExecutor(connection)
+    executor.migrate(released)
+    hosts = executor.loader.project_state(released).apps.get_model("frame", "Host").objects
+    for number, look in enumerate([{}, {"placement": "left"}, {"heading": "See also"}]):
+        hosts.create(user_id=user.pk, url=f"https://{number}.example/", **look)
+    upgrade()
+    assert list(user.hosts.order_by("pk").values_list("placement", "heading", "accent")) == [
+        ("auto", "Read next", ""),
+        ("left", "Related pages", "#0b6b61"),
+        ("right", "See also", "#0b6b61"),
+    ]

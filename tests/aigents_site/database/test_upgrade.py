@@ -16,6 +16,7 @@ from tests.support.servers import query
 
 OLDER = """
     DROP TABLE django_session;
+    DROP TABLE accounts_submission;
     ALTER TABLE accounts_user DROP COLUMN deleted;
     DELETE FROM django_migrations WHERE app = 'sessions' OR app = 'accounts' AND name > '0003';
     INSERT INTO search_source (url, title, private, revision, deleted)

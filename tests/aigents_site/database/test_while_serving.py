@@ -61,7 +61,7 @@ def test_a_server_is_backed_up_outlasts_a_full_disk_and_is_restored(
         server.wait_for(r"(ERROR|WARNING) (?!django).*Writing failed: the disk is full")
     with closing(sqlite3.connect(aigents.folder / "aigents.sqlite3", timeout=60)) as store, store:
         # A crawl that could not give up its lease would be waited for, for a minute and a half.
-        store.execute("UPDATE crawling_schedule SET leased_until = NULL, queued_until = NULL")
+        store.execute("UPDATE crawling_schedule SET leased_until = NULL")
     eventually(lambda: prices() == ["$10", "$12"])
     assert "Traceback" not in server.output
 

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from aigents_site.scaling.machine import CapacityGauge, cpu_quota, memory_limits
+from aigents_lib.machine import cpu_quota, memory_limits
+from aigents_site.scaling.machine import CapacityGauge
 from tests.support.serving import eventually
 
 VERSION_2 = {

@@ -7,7 +7,7 @@ from django.utils import timezone
 from aigents_site.scaling import backlog, machine, records
 from aigents_site.scaling.backlog import Backlog, backlogs
 from aigents_site.scaling.formula import PUBLISHED
-from aigents_site.scaling.models import CrawlSample, Minute, Tally, WorkerNode
+from aigents_site.scaling.models import Calibration, CrawlSample, Minute, Tally, WorkerNode
 from aigents_site.scaling.planner import PoolState, SlotPlanner
 from aigents_site.scaling.policy import Bounds
 from aigents_site.scaling.records import JobTotals
@@ -22,12 +22,12 @@ def add_sites(user, count):
     return [add_site(user, f"https://site{n}.example/") for n in range(count)]
 
 
-def steer(name="here", **done):
-    """One plan and its record, for a node that has ten jobs running."""
-    bounds = Bounds.of(["crawl", "deliver"], cores=2, crawlers=None, fixed=False)
+def steer(name="here", engines=64, running=10, **done):
+    """One plan and its record."""
+    bounds = Bounds.of(["crawl", "deliver"], cores=2, engines=engines, fixed=False)
     planner = SlotPlanner(name, os.getpid(), bounds)
     planner.note(done)
-    plan = planner.plan(PoolState({"crawl": 10}, {"crawl": 0, "deliver": 0}, [], set()))
+    plan = planner.plan(PoolState({"crawl": running}, {"crawl": 0, "deliver": 0}, [], set()))
     planner.record(last=True)
     return plan
 
@@ -65,9 +65,18 @@ def test_nodes_share_one_backlog(user):
     assert (minute.target, minute.backlog_documents) == (PUBLISHED.workers(800, 8e6) + second, 800)
 
 
+def test_sites_that_wait_get_no_more_engines_than_predicted_or_allowed(user):
+    add_sites(user, 40)
+    assert steer(engines=1, running=1).slots["crawl"] == 1
+    assert (WorkerNode.objects.get().target, Minute.objects.get().refused) == (1, 0)
+    model = {"coefficients": [2, 0, 0, 0], "documents": [1, 9], "occurrences": [1, 9]}
+    Calibration.objects.create(adopted=True, model=model, statistics={}, observations=[])
+    assert steer(running=2).slots["crawl"] == 2
+
+
 def test_partial_grant_is_recorded_with_its_cause(user, monkeypatch):
     add_sites(user, 10)
-    monkeypatch.setattr(machine, "memory", lambda: (0.35 * GB, GB))
+    monkeypatch.setattr(machine, "memory", lambda: (0.45 * GB, GB))
     assert steer().slots == {"crawl": 3, "deliver": 4}
     for row in (WorkerNode.objects.get(), Minute.objects.get()):
         assert (row.target, row.granted, row.limit) == (10, 3, "memory")
@@ -75,12 +84,12 @@ def test_partial_grant_is_recorded_with_its_cause(user, monkeypatch):
 
 
 def test_work_is_added_up_and_old_records_go():
-    work = JobTotals(jobs=3, failed_crawls=1, documents=30, size=900, seconds=9, longest=3)
+    work = JobTotals(jobs=3, failed_crawls=1, documents=30, size=900, cpu_seconds=1)
     for name in ("gone", "here"):
         steer(name, crawl=work)
     assert list(Tally.objects.values_list("jobs", "failed_crawls", "size")) == [(6, 2, 1800)]
     assert sum(Minute.objects.values_list("documents", flat=True)) == 60
-    assert list(CrawlSample.objects.values_list("documents", "workers")) == [(30, 3)] * 2
+    assert list(CrawlSample.objects.values_list("documents", "workers")) == [(30, 1)] * 2
     long_ago = timezone.now() - 2 * records.HISTORY
     Minute.objects.create(at=long_ago, documents=1)
     WorkerNode.objects.filter(name="gone").update(seen_at=long_ago)

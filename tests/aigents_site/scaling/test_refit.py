@@ -20,9 +20,8 @@ def measured(workers_for):
 
 def note_spells(sizes, workers):
     for size in sizes:
-        seconds = 1.09 * workers
-        work = JobTotals(jobs=999, documents=size, size=900 * size, seconds=seconds, longest=1)
-        refit.record_sample(work, cores=2)
+        work = JobTotals(jobs=999, documents=size, size=900 * size, cpu_seconds=999)
+        refit.record_sample(work, cores=2 * workers)
 
 
 def test_better_fit_is_adopted_and_a_worse_one_is_not():
@@ -50,6 +49,14 @@ def test_small_jobs_alone_neither_pile_up_nor_replace_the_model():
     refine_model()
     assert CrawlSample.objects.count() == 4 * refit.SAMPLES_PER_SIZE
     assert refit.current_model() == PUBLISHED
+
+
+def test_fits_and_samples_of_waiting_processes_size_no_engines():
+    refit.fit_and_adopt(measured(lambda size: 2))
+    note_spells(SIZES * 3, workers=30)
+    for model in (Calibration, CrawlSample):
+        model.objects.update(outdated=True)
+    assert (refit.current_model(), refit.observations_to_refine()) == (PUBLISHED, [])
 
 
 def test_old_fits_go_but_never_the_one_in_use(monkeypatch):

@@ -56,7 +56,7 @@ def test_page_shows_the_history_the_refusals_and_the_fit(as_owner):
         assert words in text
     assert "&lt;b&gt;box" in text
     assert 'warn">Memory' in text
-    assert "aigents worker --queues translate,learn,deliver" in text
+    assert "aigents worker --queues fetch,translate,learn,deliver" in text
     assert text.count(", predicted ") == 30
 
 
@@ -109,15 +109,19 @@ def test_target_asks_for_workers_when_there_is_no_node(client, settings, user):
     for name in "abc":
         add_site(user, f"https://{name}.example/")
     found = scrape(client)
-    assert (found["aigents_workers_target",], found["aigents_backlog_jobs", "crawl"]) == (3, 3)
+    assert (found["aigents_workers_target",], found["aigents_backlog_jobs", "crawl"]) == (1, 3)
 
 
-def test_target_asks_for_another_machine_when_a_node_has_all_its_crawlers(client, settings):
-    settings.METRICS_TOKEN = "sesame"
-    bounds = Bounds.of(["crawl"], cores=2, crawlers=64, fixed=True)
-    planner = SlotPlanner("full", os.getpid(), bounds)
-    planner.plan(PoolState({"crawl": 64}, {"crawl": 3}, [], set()))
+@pytest.mark.parametrize(("crawlers", "limit"), [(None, "cpu"), (64, "crawlers")])
+def test_target_asks_for_another_machine_only_while_sites_stay_untaken(
+    client, settings, user, crawlers, limit
+):
+    settings.METRICS_TOKEN, settings.CRAWLS_AT_ONCE = "sesame", crawlers
+    planner = SlotPlanner("full", os.getpid(), Bounds.of(["crawl"], 2, engines=1, fixed=True))
+    planner.plan(PoolState({"crawl": 1}, {"crawl": 1}, [], set()))
     planner.record(last=True)
-    found = scrape(client)
-    assert (found["aigents_workers_target",], found["aigents_workers_granted",]) == (67, 64)
-    assert found["aigents_workers_refused", "crawlers"] == 3
+    names = [("aigents_workers_target",), ("aigents_workers_granted",)]
+    names.append(("aigents_workers_refused", limit))
+    assert list(map(scrape(client).get, names)) == [1, 1, 0]
+    add_site(user, "https://shop.example/")
+    assert list(map(scrape(client).get, names)) == [2, 1, 1]

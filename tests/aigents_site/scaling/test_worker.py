@@ -57,13 +57,13 @@ def errands(aigents, start, website):
 
 
 @pytest.mark.parametrize("broker", ["files", "redis"])
-def test_crawls_run_side_by_side_and_never_hold_up_a_delivery(errands, broker, request):
+def test_crawls_run_side_by_side_and_never_hold_up_other_jobs(errands, broker, request):
     if broker == "redis":
         errands.aigents.env["REDIS_URL"] = request.getfixturevalue("redis_url")
     worker = errands.worker()
     errands.send(*[("crawl", "/slow")] * 10)
     errands.wait_for("/slow", 2)
-    errands.send(*[("deliver", "/quick")] * 30)
+    errands.send(*[("deliver", "/quick"), ("fetch", "/quick")] * 15)
     errands.wait_for("/quick", 30)
     assert len(errands.pids("/slow")) == 2
     errands.gate.set()
@@ -111,24 +111,24 @@ def test_pool_outlives_failing_jobs_and_killed_processes(errands):
     errands.wait_for("/quick", 6)
 
 
-def test_pool_grows_for_jobs_that_wait_and_shrinks_around_one_that_runs(errands):
+def test_pool_grows_to_the_prediction_and_shrinks_around_one_that_runs(errands):
     last = threading.Event()
     errands.website["/last"] = lambda hit, handler: last.wait() and "done"
-    worker = errands.worker(COOL_DOWN="0.2", CRAWLERS="20")
+    worker = errands.worker(COOL_DOWN="0.2", ENGINES="20")
     try:
         # The model gives 12 workers for 20 documents.
         errands.send(("crawl", "/last"), *[("crawl", "/slow")] * 19)
-        errands.wait_for("/slow", 19)
+        errands.wait_for("/slow", 11)
         peaks = "SELECT max(predicted), max(target), max(running) FROM scaling_minute"
-        eventually(lambda: errands.rows(peaks) == [(12, 20, 20)])
+        eventually(lambda: errands.rows(peaks) == [(12, 12, 12)])
+        assert len(errands.pids("/slow")) == 11
         errands.gate.set()
+        errands.wait_for("/slow", 19)
         # Beside it is the planner.
         eventually(lambda: len(worker.process.children()) == 2)
         assert errands.pids("/last")[0] in [each.pid for each in worker.process.children()]
     finally:
         last.set()
-    tally = "SELECT jobs, failed_jobs FROM scaling_tally"
-    eventually(lambda: errands.rows(tally) == [(20, 0)])
     eventually(lambda: not worker.process.children())
     assert (worker.stop(), len(errands.website.hits), worker.output) == (0, 20, "")
     assert errands.rows("SELECT * FROM scaling_node") == []
@@ -138,7 +138,7 @@ def test_pool_grows_for_jobs_that_wait_and_shrinks_around_one_that_runs(errands)
     ("queue", "shared"), [("deliver", "aigents_site.urls"), ("learn", "sklearn")]
 )
 def test_only_a_busy_worker_loads_heavy_modules_for_its_processes_to_share(errands, queue, shared):
-    errands.worker(CRAWLERS="4")
+    errands.worker(ENGINES="4")
     errands.send((queue, "/quick"))
     errands.wait_for("/quick", 1)
     errands.send(*[("crawl", "/slow")] * 4)
@@ -150,7 +150,7 @@ def test_only_a_busy_worker_loads_heavy_modules_for_its_processes_to_share(erran
 
 
 def test_machine_without_memory_refuses_more_workers_but_starves_no_queue(errands):
-    errands.worker(PROCESS_BYTES="1e18", CRAWLERS="8")
+    errands.worker(PROCESS_BYTES="1e18", ENGINES="8")
     errands.send(*[("crawl", "/slow")] * 4, ("deliver", "/missing"))
     refusal = 'SELECT "limit" FROM scaling_minute WHERE refused'
     assert eventually(lambda: errands.rows(refusal))[0] == ("memory",)
@@ -180,6 +180,29 @@ watch_for(owner(), add_site(owner(), "{website.url()}", all_news=False), "price 
     assert "$39" in str(eventually(lambda: rows(aigents, "SELECT * FROM search_finding")))
     fetched = "SELECT documents FROM scaling_tally WHERE queue = 'crawl'"
     assert eventually(lambda: rows(aigents, fetched)) == [(len(website.hits),)]
+
+
+def test_one_engine_carries_the_sites_and_reports_while_it_runs(aigents, start, website):
+    gate = threading.Event()
+    website["/slow/"] = lambda hit, handler: gate.wait() and html("<p>At last.</p>")
+    for number in range(5):
+        website[f"/{number}/"] = html(f"<p>Shop {number}.</p>")
+    script = f"""
+from aigents_site.accounts.users import owner
+from crawling.sites import add_site
+for path in ["slow", *range(5)]:
+    add_site(owner(), f"{website.url()}{{path}}/")
+"""
+    assert aigents("shell", "--no-imports", "-c", script).returncode == 0
+    start("scheduler")
+    start("worker", "--queues=crawl")
+    tally = "SELECT jobs, failed_jobs, documents >= 5, cpu_seconds > 0 FROM scaling_tally"
+    try:
+        eventually(lambda: rows(aigents, tally) == [(5, 0, True, True)])
+    finally:
+        gate.set()
+    eventually(lambda: rows(aigents, tally) == [(6, 0, True, True)])
+    assert rows(aigents, "SELECT max(running) FROM scaling_minute") == [(1,)]
 
 
 def test_pool_is_empty_again_once_the_work_is_done(errands):

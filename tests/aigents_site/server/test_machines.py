@@ -59,10 +59,10 @@ class Shops:
         return lambda hit, handler: (self.held.append(hit), self.gate.wait(), page)[-1]
 
     def reach_the_middle(self):
-        """Both workers have stored half a site, and the other two sites wait in Redis."""
+        """Both workers have stored half a site, and a message for the other two waits in Redis."""
         eventually(lambda: len(self.held) == 2 and sum(map(len, self.findings())) == 6)
         with Redis.from_url(self.machines.redis_url) as redis:
-            eventually(lambda: redis.llen("crawl") >= 2)
+            eventually(lambda: redis.llen("crawl") == 1)
 
     def findings(self):
         sql = "SELECT url, text FROM search_finding WHERE subscription_id = %s"
@@ -116,7 +116,7 @@ def test_crash_of_postgresql_loses_no_finding_and_fails_no_site(machines, shops,
     postgres.stop()
     try:
         for worker in machines.workers:
-            worker.wait_for("waits for the database")
+            worker.wait_for("crawls wait for the database")
     finally:
         postgres.start()
     shops.assert_end_as_in_a_calm_run()

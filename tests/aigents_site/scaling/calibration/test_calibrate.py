@@ -11,16 +11,18 @@ from aigents_site.scaling import regression
 from aigents_site.scaling.calibration import rig, workloads
 from aigents_site.scaling.calibration.trials import Measurement, noise_of, sizes_for
 from aigents_site.scaling.calibration.workloads import Workload
-from aigents_site.scaling.refit import current_model
+from aigents_site.scaling.overview import plot_of
+from aigents_site.scaling.policy import most_engines
+from aigents_site.scaling.refit import current_model, fit_and_adopt, report
 from crawling.models import Site
 
 
 @pytest.mark.once
-def test_real_workers_are_timed_and_fitted_without_touching_the_users_sites(
+def test_real_engines_are_timed_and_fitted_without_touching_the_users_sites(
     db, monkeypatch, tmp_path, capfd
 ):
-    few = [Workload(1, pages, 300 * pages**2, latency=0) for pages in (1, 2, 3, 5)]
-    monkeypatch.setattr(workloads, "for_calibration", lambda: [*few, Workload(2, 2, 500, 0, 0.01)])
+    few = [Workload(2, pages, 300 * pages**2, latency=0) for pages in (1, 2, 3, 5)]
+    monkeypatch.setattr(workloads, "for_calibration", lambda _: [*few, Workload(3, 1, 500, 0)])
     monkeypatch.setattr(regression, "FEWEST_OBSERVATIONS", 5)
     # Neither may reach the store of the trials.
     monkeypatch.setenv("DATABASE_URL", "nonsense")
@@ -28,14 +30,14 @@ def test_real_workers_are_timed_and_fitted_without_touching_the_users_sites(
     calibrate.run(argparse.Namespace(plot=tmp_path / "fit.svg", json=True))
     printed = capfd.readouterr()
     result = json.loads(printed.out)
-    assert "5/5 sites × pages: 2 × 2" in printed.err
-    assert [each["documents"] for each in result["workloads"]] == [1, 2, 3, 5, 4]
+    assert "5/5 sites × pages: 3 × 1" in printed.err
+    assert [each["documents"] for each in result["workloads"]] == [2, 4, 6, 10, 3]
     assert all(each["seconds"].keys() == {"1", "2"} for each in result["workloads"])
     assert all(each["seconds"][str(each["workers"])] > 0 for each in result["workloads"])
-    assert result["adopted"] == (current_model().documents == (1, 5))
+    assert result["adopted"] == (current_model().documents == (2, 10))
     assert len(ElementTree.parse(result["plot"]).findall("{*}circle")) == 5
     assert not Site.objects.exists()
-    assert f"n = 5, R = {result['r']:.4f}" in calibrate._summary(result)
+    assert "n = 5" in calibrate._summary(result)
 
 
 def test_plot_that_cannot_be_written_is_refused_before_any_timing(tmp_path):
@@ -48,10 +50,23 @@ def test_trials_refuse_a_store_that_was_not_made_for_them():
         pass
 
 
-def test_calibration_has_thirty_different_workloads_with_several_pool_sizes_each():
-    planned = set(workloads.for_calibration())
+@pytest.mark.parametrize(("cores", "sizes"), [(1, [2, 1]), (2, [2, 1]), (8, [4, 3, 2, 1])])
+def test_calibration_has_thirty_workloads_and_tries_the_engines_that_cores_allow(cores, sizes):
+    planned = sorted(set(workloads.for_calibration(most_engines(cores))))
     assert len(planned) >= 30
-    assert all(len(sizes_for(each.sites)) >= 2 for each in planned)
+    assert sizes_for(planned[0].sites, cores) == [2, 1]
+    assert sizes_for(planned[-1].sites, cores) == sizes
+
+
+def test_machine_on_which_one_engine_is_always_best_gets_a_constant_model(db):
+    times = {2: 1.0, 1: 1.4}
+    planned = workloads.for_calibration(1)
+    fitted = fit_and_adopt([Measurement(each, times, None).observation(0.05) for each in planned])
+    assert current_model().coefficients == (1, 0, 0, 0)
+    assert current_model().workers(10**7, 10**11) == 1
+    summary = calibrate._summary({**report(fitted), "noise": 0.05, "plot": ""})
+    assert "N = 1 was best every time" in summary
+    assert len(ElementTree.fromstring(plot_of(fitted)).findall("{*}circle")) == len(planned)
 
 
 def test_noise_comes_from_repeated_trials_within_bounds():
