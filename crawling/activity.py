@@ -1,7 +1,7 @@
 """What sites are doing and have done, as the site list, a site's page and the admin show it."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Value, When
 from django.utils import timezone
@@ -51,7 +51,14 @@ def count_statuses(sites: QuerySet[Site]) -> dict[str, int]:
 
 def is_due(site: Site) -> bool:
     schedule = site.schedule
-    return schedule.requested or (not site.paused and schedule.due_at <= timezone.now())
+    return schedule.requested or (not site.paused and next_check(site) <= timezone.now())
+
+
+def next_check(site: Site) -> datetime:
+    """A check that was missed waits for the site's hours."""
+    schedule, now = site.schedule, timezone.now()
+    is_missed = schedule.due_at <= now and not schedule.requested
+    return opening if is_missed and (opening := site.opening(now)) > now else schedule.due_at
 
 
 def is_busy(site: Site) -> bool:
@@ -59,7 +66,7 @@ def is_busy(site: Site) -> bool:
 
 
 def is_overdue(site: Site) -> bool:
-    late = site.schedule.due_at < timezone.now() - OVERDUE
+    late = next_check(site) < timezone.now() - OVERDUE
     return late and site.status not in ("paused", "crawling")
 
 

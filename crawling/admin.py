@@ -8,14 +8,22 @@ from django.db.models import IntegerField, QuerySet
 from django.forms import NumberInput, model_to_dict
 from django.http import HttpRequest
 
+from aigents_lib.errors import BadInputError
 from crawling import activity
 from crawling.forms import SiteSettingsForm, StartUrlField
 from crawling.models import Quota, Site
-from crawling.sites import add_site, remove_site, request_crawl, site_at, update_site
+from crawling.sites import (
+    add_site,
+    reasons_to_keep,
+    remove_site,
+    request_crawl,
+    site_at,
+    update_site,
+)
 from search.admin import RefusingAdmin
 from search.forms import changes
 
-SETTINGS = [*SiteSettingsForm.Meta.fields, "paused"]
+SETTINGS = [*SiteSettingsForm.Meta.fields, "tags", "paused"]
 STATE = ["url", "user", "status", "last_error", "last_check", "next_check"]
 
 
@@ -76,6 +84,11 @@ class SiteAdmin(RefusingAdmin):
 
     def delete_model(self, request: HttpRequest, obj: Site) -> None:
         remove_site(obj)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        if reasons := reasons_to_keep([site.pk for site in objs]):
+            raise BadInputError(" ".join(["Nothing was deleted.", *reasons]))
+        return super().get_deleted_objects(objs, request)
 
     @admin.display(ordering="source__schedule__error")
     def last_error(self, site: Site) -> str:

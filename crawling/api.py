@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db.models import Q, QuerySet
+from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
 from rest_framework import serializers, status, viewsets
@@ -12,11 +13,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from aigents_lib.api import user_of, validated
+from aigents_lib.api import LARGEST_ID, user_of, validated
 from crawling import sites
+from crawling.choices import api as choices
+from crawling.groups.api import SelectionView, TagViewSet
 from crawling.models import Crawl, Site
 from crawling.profiles import watched_url
-from search.api import Deletion
+from search.api import Deletion, TagNames
 from search.muted import MutedText, muted_texts, unmute, with_muted
 
 STATUSES = ["waiting", "crawling", "ok", "partial", "failing", "paused"]
@@ -56,6 +59,7 @@ class SiteSerializer(serializers.ModelSerializer[Site]):
     min_interval = Seconds(required=False, help_text="Least seconds between two checks.")
     max_interval = Seconds(required=False, help_text="Most seconds between two checks.")
     read_within = Seconds(required=False, help_text="Most seconds that a page goes unread.")
+    tags = TagNames(required=False, help_text="Their names. Those that you lack are made.")
     status = serializers.ChoiceField(STATUSES, read_only=True)
     moved_to = serializers.CharField(source="schedule.moved_to", read_only=True)
     read_whole_at = serializers.DateTimeField(
@@ -77,7 +81,7 @@ class SiteSerializer(serializers.ModelSerializer[Site]):
             *("all_news", "max_pages", "max_time", "min_interval", "max_interval"),
             *("read_within", "feed_reader", "moved_to", "read_whole_at"),
             *("status", "error", "notice", "checked_at", "due_at", "progress", "created_at"),
-            "muted",
+            *("muted", "tags", "hours"),
         ]
         read_only_fields = ["created_at"]
         extra_kwargs = {
@@ -102,6 +106,9 @@ class SiteFilter(serializers.Serializer[Any]):
     q = serializers.CharField(required=False, max_length=300, help_text="In its URL or title.")
     url = serializers.CharField(required=False, help_text="Exactly this start page.")
     status = serializers.ChoiceField(STATUSES, required=False)
+    tag = serializers.IntegerField(
+        required=False, min_value=1, max_value=LARGEST_ID, help_text="The id of one of your tags."
+    )
 
 
 class CrawlSerializer(serializers.Serializer[Any]):
@@ -127,7 +134,7 @@ class SiteViewSet(viewsets.ModelViewSet[Site]):
     def get_queryset(self) -> QuerySet[Site]:
         own = sites.sites_of(user_of(self.request))
         if self.action == "list":
-            return self._narrowed(own).prefetch_related("notices", with_muted())
+            return self._narrowed(own).prefetch_related("notices", "tags", with_muted())
         return own
 
     def _narrowed(self, own: QuerySet[Site]) -> QuerySet[Site]:
@@ -138,6 +145,8 @@ class SiteViewSet(viewsets.ModelViewSet[Site]):
             )
         if url := asked.get("url"):
             own = own.filter(source__url=watched_url(url))
+        if tag := asked.get("tag"):
+            own = own.filter(tags=tag)
         if wanted := asked.get("status"):
             rows = own.defer("source__schedule__crawl__state").prefetch_related("notices")
             own = own.filter(pk__in=[site.pk for site in rows if site.status == wanted])
@@ -165,5 +174,10 @@ class SiteViewSet(viewsets.ModelViewSet[Site]):
 
 
 router = SimpleRouter()
+router.register("tags", TagViewSet, basename="api-tag")
 router.register("sites", SiteViewSet, basename="api-site")
-urlpatterns = router.urls
+urlpatterns = [
+    path("sites/selection/", SelectionView.as_view()),
+    *router.urls,
+    *choices.urlpatterns,
+]

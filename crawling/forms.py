@@ -1,17 +1,15 @@
-"""The forms that add a site and change its settings."""
+"""The field for a site's address, and the form of its settings."""
 
-from datetime import timedelta
+from datetime import time, timedelta
 from typing import Any
 
 from django import forms
 
-from aigents_lib.users import User
-from crawling.leads.forms import ProxyField
+from crawling.hours import DAY, EVERY_DAY, WEEKDAYS, Window, parse_hours, spell_hours
 from crawling.models import Site
 from crawling.profiles import watched_url
-from crawling.sites import LONGEST_DURATION, site_at, watch_site
-from search.forms import PatternField, as_form_error
-from search.meanings import compile_for
+from crawling.sites import LONGEST_DURATION
+from search.forms import TagsField, as_form_error
 
 UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
 
@@ -46,6 +44,37 @@ class LengthOfTimeField(forms.MultiValueField):
         return timedelta(seconds=round(seconds))
 
 
+class HoursWidget(forms.MultiWidget):
+    template_name = "crawling/_hours.html"
+
+    def __init__(self) -> None:
+        days = forms.CheckboxSelectMultiple(choices=HoursField.DAYS)
+        start, end = (forms.TimeInput({"type": "time"}, "%H:%M") for _ in range(2))
+        super().__init__({"days": days, "from": start, "until": end})
+
+    def decompress(self, value: str | None) -> list[Any]:
+        days, start, end = (parse_hours(value or "") or [Window()])[0]
+        if (start, end) == (0, DAY):
+            return [sorted(days), None, None]
+        return [sorted(days), time(*divmod(start, 60)), time(*divmod(end % DAY, 60))]
+
+
+class HoursField(forms.MultiValueField):
+    """Hours that are the same on all their days."""
+
+    DAYS = [(number, name[:3]) for number, name in enumerate(WEEKDAYS)]
+    widget = HoursWidget
+
+    def __init__(self, **options: Any) -> None:
+        days = forms.TypedMultipleChoiceField(choices=self.DAYS, coerce=int)
+        super().__init__([days, forms.TimeField(), forms.TimeField()], required=False, **options)
+
+    def compress(self, data_list: list[Any]) -> str:
+        days, *clock = data_list or [(), None, None]
+        start, end = (at.hour * 60 + at.minute if at else 0 for at in clock)
+        return spell_hours([Window(frozenset(days) or EVERY_DAY, start, end or DAY)])
+
+
 class StartUrlField(forms.CharField):
     widget = forms.TextInput(
         {
@@ -61,51 +90,6 @@ class StartUrlField(forms.CharField):
             return watched_url(super().clean(value))
 
 
-class NewSiteForm(forms.Form):
-    REACHES: dict[str, dict[str, Any]] = {
-        "folder": {},
-        "page": {"depth": 0},
-        "host": {"whole_site": True},
-    }
-
-    url = StartUrlField(label="Address", help_text="A site, a part of one, a page or a feed.")
-    pattern = PatternField(
-        label="What to look for (optional)",
-        required=False,
-        help_text="A few words, or a pattern. Leave it empty to be told whatever is new.",
-    )
-    reach = forms.ChoiceField(
-        label="How much to read",
-        required=False,
-        initial="folder",
-        widget=forms.RadioSelect,
-        choices=[
-            ("folder", "This page and the others in its folder"),
-            ("page", "This page alone"),
-            ("host", "The whole site"),
-        ],
-    )
-    proxy = ProxyField()
-
-    def __init__(self, user: User, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.user = user
-
-    def clean_pattern(self) -> str:
-        pattern: str = self.cleaned_data["pattern"]
-        if pattern:
-            with as_form_error():
-                compile_for(self.user, pattern, {})
-        return pattern
-
-    def save(self) -> Site:
-        """A site that the user has gains the topic, and keeps its settings."""
-        is_new = site_at(self.user, self.cleaned_data["url"]) is None
-        reach = self.REACHES[self.cleaned_data["reach"] or "folder"] if is_new else {}
-        patterns = [pattern] if (pattern := self.cleaned_data["pattern"]) else []
-        return watch_site(self.user, self.cleaned_data["url"], patterns, **reach)
-
-
 class SiteSettingsForm(forms.ModelForm):  # type: ignore[type-arg]
     """Only validates: the changed fields go to `update_site`."""
 
@@ -113,6 +97,8 @@ class SiteSettingsForm(forms.ModelForm):  # type: ignore[type-arg]
     min_interval = LengthOfTimeField(label="At most every")
     max_interval = LengthOfTimeField(label="At least every")
     read_within = LengthOfTimeField(label="Read every page within")
+    hours = HoursField(label="Check only on")
+    tags = TagsField(required=False, help_text="With commas between them, such as work, prices.")
 
     class Meta:
         model = Site
@@ -127,6 +113,7 @@ class SiteSettingsForm(forms.ModelForm):  # type: ignore[type-arg]
             "min_interval",
             "max_interval",
             "read_within",
+            "hours",
             "feed_reader",
         ]
         labels = {
@@ -140,3 +127,9 @@ class SiteSettingsForm(forms.ModelForm):  # type: ignore[type-arg]
             "name": "Shown instead of the site's own title.",
             "depth": "Links away from the start page: 0 is that page alone, empty is no limit.",
         }
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.initial["tags"] = list(self.instance.tags.all()) if self.instance.pk else []
+        if len(parse_hours(self.instance.hours)) > 1:
+            self.fields["hours"] = forms.CharField(label="Check only on", required=False)

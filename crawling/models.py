@@ -1,12 +1,13 @@
 """A user's site, the schedule that its watchers share, and each crawl of it."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, ClassVar, Self
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from crawling.hours import LONGEST_TEXT, next_opening
 from search.models import MAX_URL_LENGTH, Source, Subscription
 
 if TYPE_CHECKING:
@@ -25,6 +26,11 @@ class Site(Subscription):
     max_time = models.DurationField(default=DEFAULT_MAX_TIME)
     min_interval = models.DurationField(default=timedelta(minutes=15))
     max_interval = models.DurationField(default=timedelta(days=1))
+    hours = models.CharField(
+        max_length=LONGEST_TEXT,
+        blank=True,
+        help_text="When it may be checked, such as Mon-Fri 09:00-17:00. Empty for any time.",
+    )
     paused = models.BooleanField(default=False)
     browser = models.BooleanField(default=True, help_text="Off: no page is ever drawn in Chromium.")
     read_within = models.DurationField(default=timedelta(weeks=1))
@@ -42,6 +48,10 @@ class Site(Subscription):
     @property
     def schedule(self) -> "Schedule":
         return self.source.schedule
+
+    def opening(self, moment: datetime) -> datetime:
+        """The first time from then on that its hours allow."""
+        return next_opening([(self.hours, self.user.time_zone)], moment) if self.hours else moment
 
     @property
     def is_forbidden(self) -> bool:
@@ -82,7 +92,6 @@ class Schedule(models.Model):
     interval = models.DurationField(default=timedelta(0))
     requested = models.BooleanField(default=False, help_text="A user asked for a crawl.")
     full_wanted = models.BooleanField(default=False)
-    queued_until = models.DateTimeField(null=True, blank=True)
     holder = models.CharField(max_length=100, blank=True)
     leased_until = models.DateTimeField(null=True, blank=True)
     interruptions = models.PositiveSmallIntegerField(
@@ -113,7 +122,6 @@ class Schedule(models.Model):
             models.Index(fields=[field], condition=condition, name=f"schedules_{name}")
             for name, field, condition in (
                 ("requested", "due_at", models.Q(requested=True)),
-                ("queued", "queued_until", models.Q(queued_until__isnull=False)),
                 ("leased", "leased_until", models.Q(leased_until__isnull=False)),
             )
         ]

@@ -1,11 +1,17 @@
 from django.urls import path
 
 from crawling import views
+from crawling.choices.views import new_site
+from crawling.groups import site_list, tags
 
 app_name = "crawling"
 urlpatterns = [
-    path("sites/", views.site_list, name="sites"),
-    path("sites/new/", views.new_site, name="new-site"),
+    path("sites/", site_list.site_list, name="sites"),
+    path("sites/selection/", site_list.act_on_selection, name="selection"),
+    path("sites/tags/", tags.tag_list, name="tags"),
+    path("sites/tags/<int:pk>/", tags.tag_page, name="tag"),
+    path("sites/tags/<int:pk>/delete/", tags.confirm_deletion, name="delete-tag"),
+    path("sites/new/", new_site, name="new-site"),
     path("sites/<int:pk>/", views.site_overview, name="site"),
     path("sites/<int:pk>/pages/", views.site_pages, name="site-pages"),
     path("sites/<int:pk>/pages/<int:page_pk>/", views.stored_page, name="site-page"),

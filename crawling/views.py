@@ -1,10 +1,8 @@
-"""The list of a user's sites, and each site's own pages."""
+"""Each site's own pages."""
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db import transaction
-from django.db.models import Count, Q, QuerySet, Value
-from django.db.models.functions import Coalesce, Lower, NullIf, StrIndex, Substr
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -12,12 +10,11 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from aigents_lib.requests import UserRequest
-from aigents_lib.responses import confirmation
+from aigents_lib.responses import confirmation, repeatable
 from crawling import activity
-from crawling.forms import NewSiteForm, SiteSettingsForm
-from crawling.leads.access import set_credentials
+from crawling.forms import SiteSettingsForm
 from crawling.models import Site
-from crawling.sites import remove_site, request_crawl, silent_sites, site_at, sites_of, update_site
+from crawling.sites import remove_site, request_crawl, sites_of, update_site
 from search.forms import changes, errors_shown_on, typed
 from search.models import Page, PageQuerySet, Subscription, Topic
 from search.muted import muted_texts, unmute
@@ -26,59 +23,8 @@ PER_PAGE = 50
 BLOCKS_PER_PAGE = 500
 SHOWN_FAILURES = 5
 SHOWN_ITEMS = 120
-ALREADY_WATCHED = "You already watch this site. To change how much of it is read, use Settings."
-SHOWN_TITLE = Lower(
-    Coalesce(
-        NullIf("name", Value("")),
-        NullIf("source__title", Value("")),
-        Substr("source__url", StrIndex("source__url", Value("//")) + 2),
-    )
-)
 FAILED = Q(gone=False) & ~Q(error="")
 GONE = Q(gone=True) & ~Q(error="")
-
-
-def site_list(request: UserRequest) -> HttpResponse:
-    sites = _sites(request)
-    if query := typed(request, "q"):
-        sites = sites.filter(
-            Q(name__icontains=query)
-            | Q(source__title__icontains=query)
-            | Q(source__url__icontains=query)
-        )
-    counts = activity.count_statuses(sites)
-    if (status := typed(request, "status")) in activity.STATUSES:
-        sites = activity.in_status(sites, status)
-    sites = sites.prefetch_related("notices")
-    page = Paginator(sites.order_by(SHOWN_TITLE, "pk"), PER_PAGE).get_page(request.GET.get("page"))
-    context = {
-        "page": page,
-        "query": query,
-        "status": status,
-        "total": sum(counts.values()),
-        "statuses": [
-            (name, label, counts.get(name, 0))
-            for name, label in activity.STATUSES.items()
-            if name in counts or name == status
-        ],
-        "silent": set(silent_sites(request.user).values_list("pk", flat=True)),
-        "busy": any(activity.is_busy(site) for site in page),
-        "form": NewSiteForm(request.user),
-    }
-    return render(request, "crawling/sites.html", context)
-
-
-def new_site(request: UserRequest) -> HttpResponse:
-    form = NewSiteForm(request.user, request.POST or None, initial=request.GET.dict())
-    if form.is_valid():
-        # One transaction, so that no crawl starts without the proxy.
-        with errors_shown_on(form), transaction.atomic():
-            had, site = site_at(request.user, form.cleaned_data["url"]), form.save()
-            set_credentials(site, proxy=form.cleaned_data["proxy"] or None)
-            if had:
-                messages.info(request, ALREADY_WATCHED)
-            return redirect("crawling:site", site.pk)
-    return render(request, "crawling/new_site.html", {"form": form})
 
 
 def site_overview(request: UserRequest, pk: int) -> HttpResponse:
@@ -156,6 +102,7 @@ def site_settings(request: UserRequest, pk: int) -> HttpResponse:
     return render(request, "crawling/site_settings.html", {"site": site, "form": form})
 
 
+@repeatable
 @require_POST
 def crawl_site(request: UserRequest, pk: int) -> HttpResponse:
     site = _site(request, pk)

@@ -7,16 +7,18 @@ from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
 from django.utils.text import Truncator
 
 from aigents_lib.errors import BadInputError
 from search.forms import DomainsField, as_form_error
 from search.meanings import compile_for
-from search.models import Finding, Topic
+from search.models import Finding, Subscription, Topic
 from search.publication import publication_notice
 from search.topics import delete_topic, same_topic, save_topic
 
 admin.site.site_header = admin.site.site_title = "Aigents administration"
+_REFUSAL = f"{__name__}.refusal"
 
 
 class RefusingAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
@@ -26,7 +28,20 @@ class RefusingAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         try:
             return super().changeform_view(request, *args, **options)
         except BadInputError as error:
-            return self._refused(request, error)
+            # Its transaction is undone. The second time the form is invalid, and keeps its text.
+            request.META[_REFUSAL] = str(error)
+            return super().changeform_view(request, *args, **options)
+
+    def get_form(self, request: HttpRequest, *args: Any, **options: Any) -> Any:
+        form: Any = super().get_form(request, *args, **options)
+        if _REFUSAL not in request.META:
+            return form
+
+        class RefusedForm(form):  # type: ignore[misc]
+            def clean(self) -> None:
+                raise forms.ValidationError(request.META[_REFUSAL])
+
+        return RefusedForm
 
     def delete_view(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
         try:
@@ -56,14 +71,40 @@ class RefusingAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def _refused(self, request: HttpRequest, error: BadInputError) -> HttpResponse:
         messages.error(request, str(error))
-        return HttpResponseRedirect(request.get_full_path())
+        return HttpResponseRedirect(
+            reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
+        )
+
+
+class SitesField(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
+    def label_from_instance(self, site: Subscription) -> str:
+        address = "" if site.title == site.source.url else f" ({site.source.url})"
+        return f"{site.user}: {site.title}{address}"
 
 
 class TopicAdminForm(forms.ModelForm):  # type: ignore[type-arg]
     domains = DomainsField(required=False, help_text="One name = pattern on each line.")
+    subscriptions = SitesField(
+        Subscription.objects.none(),
+        label="Sites",
+        required=False,
+        widget=forms.CheckboxSelectMultiple({"class": "choices"}),
+        help_text="Among the user's own, unless it applies everywhere.",
+    )
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        sites = Subscription.objects.filter(reports_news=True).select_related("user", "source")
+        if self.instance.pk:
+            sites = sites.filter(user=self.instance.user_id)
+        if isinstance(field := self.fields.get("subscriptions"), SitesField):
+            field.queryset = sites.order_by("user__username", "source__url")
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
+        ticked = "subscriptions" in self.changed_data and values.get("subscriptions")
+        if ticked and values.get("everywhere"):
+            self.add_error("subscriptions", "Untick Everywhere to limit the topic to these sites.")
         if not self.errors:
             with as_form_error():
                 user = values.get("user") or self.instance.user
@@ -86,7 +127,6 @@ class TopicAdmin(RefusingAdmin):
         "everywhere",
         "subscriptions",
     ]
-    raw_id_fields = ["subscriptions"]
     list_display = ["pattern", "name", "user", "public", "everywhere", "created_at"]
     list_filter = ["public", "everywhere", "user"]
     search_fields = ["pattern", "name", "user__username"]
@@ -96,6 +136,8 @@ class TopicAdmin(RefusingAdmin):
 
     def save_model(self, request: HttpRequest, obj: Topic, form: Any, change: bool) -> None:
         sites = None if obj.everywhere else form.cleaned_data["subscriptions"]
+        if change and sites is not None:
+            sites = sites.exclude(pk__in=obj.tagged.all())
         if not change and (had := same_topic(obj.user, obj.pattern, obj.domains, sites)):
             raise BadInputError(f'{obj.user} already has the topic "{had}".')
         saved = save_topic(

@@ -16,6 +16,15 @@ from aigents_lib.api import LARGEST_ID, user_of, validated
 from search import topics
 from search.models import Finding, Subscription, Topic
 from search.publication import publish
+from search.tags import chosen_sites, tags_named
+
+
+class TagNames(serializers.ListField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(child=serializers.CharField(), max_length=1000, **options)
+
+    def to_representation(self, data: Any) -> list[str]:
+        return [tag.name for tag in data.all()]
 
 
 class PatternSerializer(serializers.Serializer[Any]):
@@ -54,6 +63,7 @@ class TopicSerializer(PatternSerializer):
     name = serializers.CharField(
         required=False, allow_blank=True, max_length=100, help_text="Other topics say @name."
     )
+    tags = TagNames(required=False, help_text="It also applies to the sites with these tags.")
     tells_gone = serializers.BooleanField(required=False, help_text="Also tell when a match goes.")
     public = serializers.BooleanField(required=False, help_text="Anyone may read its feed.")
     published_sites = serializers.ListField(
@@ -75,7 +85,7 @@ class TopicSerializer(PatternSerializer):
         return str(self.context["request"].build_absolute_uri(path))
 
     def to_representation(self, instance: Topic) -> dict[str, Any]:
-        chosen = _sites_of(instance)
+        chosen = chosen_sites(instance)
         ids = None if chosen is None else sorted(site.pk for site in chosen)
         shown = sorted(site.pk for site in instance.published.all())
         fields = super().to_representation(instance)
@@ -86,19 +96,18 @@ class TopicSerializer(PatternSerializer):
 
     def update(self, instance: Topic, validated_data: dict[str, Any]) -> Topic:
         kept = {name: getattr(instance, name) for name in ("pattern", "domains", "name", "public")}
-        fields = {**kept, "sites": _sites_of(instance), **validated_data}
+        fields = {**kept, "sites": chosen_sites(instance), **validated_data}
         return self._save(topic=instance, **fields)
 
     @transaction.atomic
     def _save(self, published_sites: list[Subscription] | None = None, **fields: Any) -> Topic:
-        topic = topics.save_topic(self.context["request"].user, **fields)
+        user = self.context["request"].user
+        if "tags" in fields:
+            fields["tags"] = tags_named(user, fields["tags"])
+        topic = topics.save_topic(user, **fields)
         if topic.public and published_sites is not None:
             publish(topic, published_sites)
         return topic
-
-
-def _sites_of(topic: Topic) -> list[Subscription] | None:
-    return None if topic.everywhere else list(topic.subscriptions.all())
 
 
 class KnownTopicSerializer(TopicSerializer):
@@ -160,7 +169,9 @@ class TopicViewSet(viewsets.ModelViewSet[Topic]):
     ordering = "pk"
 
     def get_queryset(self) -> QuerySet[Topic]:
-        own = user_of(self.request).topics.prefetch_related("subscriptions", "published")
+        own = user_of(self.request).topics.prefetch_related(
+            "subscriptions", "published", "tags", "tagged"
+        )
         return self._narrowed(own) if self.action == "list" else own
 
     def _narrowed(self, own: QuerySet[Topic]) -> QuerySet[Topic]:
@@ -175,11 +186,14 @@ class TopicViewSet(viewsets.ModelViewSet[Topic]):
             own = own.filter(Q(everywhere=True) | Q(pk__in=own.filter(subscriptions=site)))
         return own
 
+    @transaction.atomic
     def create(self, request: Request, *args: Any, **options: Any) -> Response:
         asked = self.get_serializer(data=request.data)
         asked.is_valid(raise_exception=True)
-        values = [asked.validated_data.get(name) for name in ("pattern", "domains", "sites")]
-        had, topic = topics.same_topic(user_of(request), *values), asked.save()
+        user, given = user_of(request), asked.validated_data
+        reach = topics.scope(given.get("sites"), tags_named(user, given.get("tags", ())))
+        had = topics.same_topic(user, given["pattern"], given.get("domains"), reach)
+        topic = asked.save()
         answer = KnownTopicSerializer if had else TopicSerializer
         return Response(answer(topic, context=asked.context).data, status=200 if had else 201)
 

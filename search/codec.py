@@ -12,7 +12,7 @@ import orjson
 from isal import isal_zlib
 
 from aigents_lib.hashing import hash_bytes
-from search.documents import Block, Document, Heading, Image, Item, Link
+from search.documents import Anchor, Block, Document, Heading, Image, Item, Link
 
 Blob = bytes | memoryview
 _Row = TypeVar("_Row", Block, Link)
@@ -36,7 +36,10 @@ def pack_content(document: Document) -> bytes:
             "items": document.items,
             "has_form": document.has_form,
             "headings": document.headings,
+            "anchors": document.anchors,
             "published": document.published,
+            "description": document.description,
+            "written_title": document.written_title,
             "reading": document.reading,
         }
     )
@@ -68,7 +71,10 @@ def unpack_document(content: Blob, links: Blob = b"") -> Document:
         items=_items(fields),
         has_form=fields["has_form"],
         headings=tuple(Heading(*row) for row in fields.get("headings", ())),
+        anchors=tuple(starmap(Anchor, fields.get("anchors", ()))),
         published=fields.get("published", ""),
+        description=fields.get("description", ""),
+        written_title=fields.get("written_title", ""),
         reading=fields.get("reading", 0),
     )
 

@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from django.db import connection, models, transaction
+from django.db import models
 from django.db.models import QuerySet
+from django.db.models.deletion import Collector
 
-from aigents_lib.locks import wait_for_turn
+from aigents_lib.transactions import Transactions
 from search.index.models import IndexEntry, Space, Vector, WordForm
 from search.models import (
     Fact,
@@ -29,8 +30,6 @@ from search.news.models import Draft, Flip, Mention
 
 BATCH = 1000
 _PAGE_WEIGHT = 10  # a page takes its links and its other traces with it
-# A writer that waits for SQLite tries again every 0.1 s, and would miss a shorter pause.
-_WORK_SECONDS, _PAUSE_SECONDS = 0.25, 0.11
 
 Rows = QuerySet[Any]
 Step = Callable[[], bool]  # one transaction; returns whether more is to be done
@@ -84,25 +83,35 @@ def next_batch(bulk: Iterable[Rows]) -> Rows | None:
 
 
 def discard(row: Rows, **changes: object) -> None:
-    """Delete one row, or hide it with these changes. The caller holds the transaction."""
+    """Delete these rows, or hide them with these changes. The caller holds the transaction."""
+    relations: list[Any] = [
+        relation
+        for relation in row.model._meta.get_fields(include_hidden=True)
+        if getattr(relation, "on_delete", None) is models.CASCADE
+    ]
+
+    def dependants(relation: Any) -> Rows:
+        own: Rows = relation.related_model._base_manager.all()
+        return own.filter(**{f"{relation.field.name}__in": row})
+
+    # Subclasses first, or Django reads the parent of each with a query of its own.
+    for relation in (each for each in relations if each.parent_link):
+        children = Collector(row.db)
+        children.collect(list(dependants(relation)), keep_parents=True)
+        children.delete()
     if is_little(bulk_of(row)):
         row.delete()
         return
     bulky = {model for model, _ in _BULK[row.model]}
-    for relation in row.model._meta.get_fields(include_hidden=True):
-        is_dependant = getattr(relation, "on_delete", None) is models.CASCADE
-        if is_dependant and relation.related_model not in bulky:
-            own = relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": row})
-            if not relation.parent_link:
-                own.delete()
-            elif child := own.first():
-                child.delete(keep_parents=True)
+    for relation in relations:
+        if relation.related_model not in bulky and not relation.parent_link:
+            dependants(relation).delete()
     row.update(deleted=True, **changes)
 
 
-def discard_source(source: Source, user_id: int) -> None:
-    """With an owner, it no longer stands in the way of a new source for its address."""
-    discard(Source.with_deleted.filter(pk=source.pk), owner=user_id)
+def discard_sources(source_ids: Iterable[int], user_id: int) -> None:
+    """With an owner, each no longer stands in the way of a new source for its address."""
+    discard(Source.with_deleted.filter(pk__in=list(source_ids)), owner=user_id)
 
 
 def has_deletions() -> bool:
@@ -117,19 +126,32 @@ def finish_deletions(seconds: float = math.inf) -> None:
 
 def run_steps(steps: Iterable[Step], seconds: float) -> bool:
     """Repeat each until it is done, letting other writers in. False if the time ran out."""
-    started = rested = time.monotonic()
+    started, transactions = time.monotonic(), Transactions("deletion")
     for step in steps:
         more = True
         while more:
-            with transaction.atomic():
-                wait_for_turn("deletion")
+            with transactions.next():
                 more = step()
             if time.monotonic() - started > seconds:
                 return False
-            if connection.vendor == "sqlite" and time.monotonic() - rested > _WORK_SECONDS:
-                time.sleep(_PAUSE_SECONDS)
-                rested = time.monotonic()
     return True
+
+
+def delete_in_batches(*bulk: Rows, before: Callable[[Rows], None] | None = None) -> None:
+    """For rows that no mark can hide. Call it outside a transaction: it returns when all are gone.
+
+    `before` may take rows of each batch out of the bulk.
+    """
+
+    def step(rows: Rows) -> bool:
+        if (batch := next_batch([rows])) is None:
+            return False
+        if before:
+            before(batch)
+        batch.filter(models.Exists(rows.filter(pk=models.OuterRef("pk")))).delete()
+        return True
+
+    run_steps((partial(step, rows) for rows in bulk), math.inf)
 
 
 def _deleted() -> Iterator[Rows]:

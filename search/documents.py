@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from itertools import repeat
 from typing import Any, Literal, NamedTuple
 
 CELL_EDGE = "\t"
@@ -49,6 +50,13 @@ class Heading(NamedTuple):
 
     block: int  # -1 for the page's first heading
     text: str
+
+
+class Anchor(NamedTuple):
+    """The id in an HTML page that leads to a heading, or to a term of a definition list."""
+
+    block: int
+    name: str
 
 
 class Item(NamedTuple):
@@ -104,15 +112,29 @@ class Document:
     canonical: str = ""
     has_form: bool = False
     headings: tuple[Heading, ...] = ()
+    anchors: tuple[Anchor, ...] = ()
     noindex: bool = False  # it asks not to be listed publicly
     published: str = ""  # ISO 8601
+    description: str = ""  # what a page says of itself for search engines and previews
+    written_title: str = ""  # with the site's name, where `title` has lost that
     reading: int = READING
     # After its regions were edited: the blocks that the former ones give too. It is not stored.
     always_read: frozenset[str] | None = None
+    uncovered: frozenset[str] | None = None  # likewise: the links that the former ones leave out
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Plain tuples cross between processes twice as fast as named ones."""
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        rows = [list(map(tuple, values.pop(name))) for name in ("blocks", "links")]
+        return _unpickled, (values, *rows)
 
     @property
     def text(self) -> str:
         return "\n".join([block.text for block in self.blocks])
+
+    @property
+    def addresses(self) -> set[str]:
+        return {item.url for item in self.items} | {link.url for link in self.links}
 
     @property
     def main_text(self) -> str:
@@ -134,6 +156,14 @@ class Document:
             for at, block in enumerate(self.blocks)
             if block.kind == "heading" and not block.chrome
         )
+
+
+def _unpickled(values: dict[str, Any], blocks: list[Any], links: list[Any]) -> Document:
+    return Document(
+        blocks=tuple(map(tuple.__new__, repeat(Block), blocks)),
+        links=tuple(map(tuple.__new__, repeat(Link), links)),
+        **values,
+    )
 
 
 def joined(first: Document, second: Document) -> Document:

@@ -1,6 +1,6 @@
 """The topic editor's form, and how any form shows our errors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
@@ -9,8 +9,9 @@ from django.http import HttpRequest
 
 from aigents_lib.errors import BadInputError
 from aigents_lib.users import User
-from search.models import Subscription, Topic
-from search.topics import is_plain_words, same_topic, save_topic
+from search.models import Subscription, Tag, Topic
+from search.tags import chosen_sites, split_names
+from search.topics import is_plain_words, same_topic, save_topic, scope
 
 CODE = {"class": "mono", "autocapitalize": "none", "autocomplete": "off", "spellcheck": "false"}
 MAX_TYPED = 200
@@ -46,6 +47,22 @@ def typed(request: HttpRequest, name: str) -> str:
 
 class PatternField(forms.CharField):
     widget = forms.TextInput({**CODE, "placeholder": "release date $date"})
+
+
+class TagsField(forms.Field):
+    """The names of tags, with commas between them."""
+
+    widget = forms.TextInput({"autocapitalize": "none", "autocomplete": "off"})
+
+    def prepare_value(self, value: list[Any] | str | None) -> str:
+        return ", ".join(map(str, value)) if isinstance(value, list) else value or ""
+
+    def to_python(self, value: str | None) -> list[str]:
+        with as_form_error():
+            return split_names(value or "")
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return self.prepare_value(initial) != (data or "")
 
 
 class DomainsField(forms.Field):
@@ -124,6 +141,15 @@ class TopicForm(forms.Form):
             required=False,
             error_messages={"invalid_choice": "One of the chosen sites is not among yours."},
         )
+        self.fields["tags"] = forms.ModelMultipleChoiceField(
+            user.tags.all(),
+            required=False,
+            error_messages={"invalid_choice": "One of the chosen tags is not among yours."},
+        )
+
+    def tag_choices(self) -> list[tuple[int, str, bool]]:
+        chosen = {str(pk) for pk in self["tags"].value() or ()}
+        return [(tag.pk, tag.name, str(tag.pk) in chosen) for tag in self.user.tags.all()]
 
     def site_choices(self) -> list[tuple[str, str, bool]]:
         """Id, title and whether it is chosen; the chosen first. A widget for each is too slow."""
@@ -141,7 +167,8 @@ class TopicForm(forms.Form):
             "tells_gone": topic.tells_gone,
             "name": topic.name,
             "scope": "all" if topic.everywhere else "some",
-            "sites": list(topic.subscriptions.values_list("pk", flat=True)),
+            "sites": [site.pk for site in chosen_sites(topic) or ()],
+            "tags": list(topic.tags.values_list("pk", flat=True)),
             "public": topic.public,
         }
 
@@ -157,15 +184,21 @@ class TopicForm(forms.Form):
         """None stands for everywhere."""
         if self.cleaned_data.get("scope") != "some":
             return None
-        if not self.cleaned_data["sites"]:
-            raise forms.ValidationError("Choose at least one site.")
+        if not self.cleaned_data["sites"] and not self["tags"].value():
+            raise forms.ValidationError("Choose at least one site or tag.")
         return list(self.cleaned_data["sites"])
 
+    def clean_tags(self) -> list[Tag]:
+        return list(self.cleaned_data["tags"]) if self.cleaned_data.get("scope") == "some" else []
+
+    def reach(self) -> Iterable[Subscription] | None:
+        return scope(self.cleaned_data["sites"], self.cleaned_data["tags"])
+
     def same_topic(self) -> Topic | None:
-        values = (self.cleaned_data[name] for name in ("pattern", "domains", "sites"))
-        return same_topic(self.user, *values)
+        pattern, domains = self.cleaned_data["pattern"], self.cleaned_data["domains"]
+        return same_topic(self.user, pattern, domains, self.reach())
 
     def save(self, topic: Topic | None) -> Topic:
         names = ("domains", "word_forms", "surroundings", "tells_gone", "name", "public", "sites")
-        values = {name: self.cleaned_data[name] for name in names}
+        values = {name: self.cleaned_data[name] for name in (*names, "tags")}
         return save_topic(self.user, self.cleaned_data["pattern"], topic=topic, **values)

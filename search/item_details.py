@@ -32,7 +32,7 @@ def details_of(fields: Mapping[str, Any], said: str = "") -> list[Detail]:
     currency = fields.get("currency", "")
     amounts = _amounts_in(said) if "price" in fields or "old_price" in fields else set()
     details = [
-        Detail(name, _spelled_price(fields[name], currency))
+        Detail(name, spelled_price(fields[name], currency))
         for name in ("price", "old_price")
         if name in fields and fields[name] not in amounts
     ]
@@ -48,7 +48,7 @@ def details_line(fields: Mapping[str, Any]) -> str:
     return " · ".join(map(str, details_of(fields)))
 
 
-def headline(title: str, text: str, item: Mapping[str, Any]) -> str:
+def headline(title: str, text: str, item: Mapping[str, Any] | bool) -> str:
     """A finding's text, with its item's name if it has one."""
     return f"{title}: {text}" if item and title.casefold() not in text.casefold() else text
 
@@ -72,7 +72,7 @@ def lasting_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name not in _PASSING}
 
 
-def _spelled_price(amount: float, currency: str) -> str:
+def spelled_price(amount: float, currency: str) -> str:
     if amount == round(amount, 2):
         digits = f"{amount:,.2f}".removesuffix(".00")
     else:

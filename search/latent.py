@@ -1,8 +1,7 @@
 """A latent space: tf-idf reduced by truncated SVD, in which texts on one subject lie close.
 
 A text is a list of terms. A term weighs (1 + ln count) * idf, and a text's vector is the weighted
-sum of its terms' vectors, at unit length, so a dot product is a cosine. Only fitting needs
-scikit-learn.
+sum of its terms' vectors, at unit length, so a dot product is a cosine.
 """
 
 import math
@@ -18,6 +17,8 @@ from numpy.typing import NDArray
 from aigents_lib.arrays import pack_arrays, unpack_arrays
 
 Vectors = NDArray[np.float32]
+
+_OVERSAMPLES, _ITERATIONS = 10, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +41,6 @@ class LatentSpace:
 
         An `idf_power` below 1 favours broad subjects over rare names.
         """
-        from sklearn.preprocessing import normalize
-        from sklearn.utils.extmath import randomized_svd
-
         terms, counts = _count(texts)
         spread = np.bincount(counts.indices, minlength=len(terms))
         kept = np.argsort(-spread, kind="stable")[:max_terms]
@@ -54,8 +52,9 @@ class LatentSpace:
         weights = counts[:, kept]
         weights.data = (1 + np.log(weights.data)) * idf[weights.indices]
         rank = min(dimensions, *weights.shape)
-        _, strengths, axes = randomized_svd(normalize(weights), rank, n_iter=5, random_state=0)
-        axes = axes[strengths > strengths[0] * 1e-4]
+        rows = np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
+        weights.data /= np.sqrt(np.bincount(rows, weights.data**2))[rows]
+        axes = _strongest_axes(weights, rank)
         columns = {terms[column]: place for place, column in enumerate(kept)}
         return cls(columns, idf, np.ascontiguousarray(axes.T, np.float32))
 
@@ -90,6 +89,31 @@ def unit(vectors: NDArray[Any]) -> Vectors:
     """A vector, or each row, at length 1. Zeros stay zeros."""
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
+
+
+def _strongest_axes(matrix: Any, rank: int) -> Vectors:
+    """Its first right singular vectors, as rows, by randomised SVD (Halko and others, 2011).
+
+    A page may have to wait for this, and importing scikit-learn's takes longer than running it.
+    """
+    is_wide = matrix.shape[0] < matrix.shape[1]
+    tall = matrix.T if is_wide else matrix
+    basis = np.random.RandomState(0).normal(size=(tall.shape[1], rank + _OVERSAMPLES))
+    for _ in range(_ITERATIONS):
+        basis = _orthonormal(tall.T @ (tall @ basis))
+    left = _orthonormal(tall @ basis)
+    small = tall.T @ left
+    squares, turn = np.linalg.eigh(small.T @ small)
+    kept = np.flatnonzero(squares > squares[-1] * 1e-8)[::-1][:rank]
+    axes = left @ turn[:, kept] if is_wide else small @ (turn[:, kept] / np.sqrt(squares[kept]))
+    return np.asarray(axes.T, np.float32)
+
+
+def _orthonormal(columns: NDArray[Any]) -> NDArray[Any]:
+    """A basis of what they span. Several times as fast as a QR decomposition."""
+    squares, turn = np.linalg.eigh(columns.T @ columns)
+    kept = squares > squares[-1] * 1e-14
+    return np.asarray(columns @ (turn[:, kept] / np.sqrt(squares[kept])))
 
 
 def _count(texts: Iterable[Sequence[str]]) -> tuple[list[str], Any]:

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import connection, models
 from django.utils import timezone
 
+from aigents_lib.prepared import fetch
 from search.changed_text import ChangedText
 from search.codec import unpack_document
 from search.documents import Document
@@ -20,6 +21,7 @@ from search.item_details import (
     headline,
     lasting_fields,
 )
+from search.patterns.wording import in_words
 from search.secret_urls import holds_secret
 
 MAX_URL_LENGTH = 2000
@@ -143,6 +145,24 @@ class Subscription(Deletable):
         return self.name or self.source.title or self.source.url
 
 
+class Tag(models.Model):
+    """A user's name for a group of sites. Change its sites through `search.tags`."""
+
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="tags", db_index=False
+    )
+    name = models.CharField(max_length=100)
+    folded = models.CharField(max_length=300, editable=False, help_text="Its name without case.")
+    sites = models.ManyToManyField(Subscription, blank=True, related_name="tags")
+
+    class Meta:
+        ordering = ["folded"]
+        constraints = [models.UniqueConstraint(fields=["user", "folded"], name="one_tag_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class PageQuerySet(models.QuerySet["Page"]):
     def readable(self) -> "PageQuerySet":
         """Those that hold a good copy and still exist at their source."""
@@ -250,6 +270,14 @@ class Topic(Deletable):
     # A flag of its own, so that deleting its last site does not turn a topic loose on all others.
     everywhere = models.BooleanField(default=True, help_text="Off: only on the chosen sites.")
     subscriptions = models.ManyToManyField(Subscription, blank=True, related_name="topics")
+    tags = models.ManyToManyField(Tag, blank=True, related_name="topics")
+    # Tagged sites are entered in `subscriptions` too, so that a crawl need not know of tags.
+    tagged = models.ManyToManyField(
+        Subscription,
+        blank=True,
+        related_name="topics_by_tag",
+        help_text="Those of its sites that it has only through a tag.",
+    )
     published = models.ManyToManyField(
         Subscription,
         blank=True,
@@ -270,7 +298,13 @@ class Topic(Deletable):
         ]
 
     def __str__(self) -> str:
-        return self.name or self.pattern
+        return self.name or in_words(
+            self.pattern, word_forms=self.word_forms, tells_gone=self.tells_gone
+        )
+
+    @property
+    def goes_by_pattern(self) -> bool:
+        return str(self) == self.pattern
 
 
 class FindingQuerySet(models.QuerySet["Finding"]):
@@ -435,12 +469,14 @@ class SpecialistTerm(models.Model):
         return self.text
 
 
+_TERMS = SpecialistTerm.objects.values_list("text", flat=True)
+_LOCKED = Source.with_deleted.select_for_update().order_by("pk").values_list("pk")
+
+
 def terms_for(source_id: int) -> frozenset[str]:
     """The specialist terms of all its subscribers, since a source is indexed once."""
-    terms = SpecialistTerm.objects.filter(
-        user__subscriptions__source=source_id, user__subscriptions__deleted=False
-    )
-    return frozenset(terms.values_list("text", flat=True))
+    found = fetch(_TERMS, user__subscriptions__source=source_id, user__subscriptions__deleted=False)
+    return frozenset(found)
 
 
 def terms_of(user_id: int) -> frozenset[str]:
@@ -451,5 +487,4 @@ def lock_sources(source_ids: Iterable[int]) -> None:
     """Lock them until the transaction ends. Each transaction that writes to a source's rows does
     this first, so that no two deadlock on PostgreSQL."""
     if connection.vendor == "postgresql":
-        sources = Source.with_deleted.filter(pk__in=source_ids).order_by("pk")
-        list(sources.select_for_update().values_list("pk"))
+        fetch(_LOCKED, pk__in=list(source_ids))

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from aigents_lib.batches import batches
 from aigents_lib.hashing import hash_of
+from aigents_lib.prepared import fetch, has_rows, update_rows
 from aigents_lib.users import User
 from search.boilerplate import SAMPLE_PAGES, Boilerplate
 from search.codec import hash_text, pack_content, pack_links, unpack_document
@@ -21,7 +22,7 @@ from search.news.detect import report, settle, settle_early
 from search.news.noise import steady
 from search.news.page_diff import PageDiff
 from search.news.subscribers import Matches, Subscribers
-from search.signals import pages_gone, pages_withheld
+from search.signals import pages_gone, pages_saved, pages_withheld
 from search.versions import keep_version
 
 # Stands for a block that was dropped from an abridged page and has since changed.
@@ -30,6 +31,10 @@ LOST = Block("[…]")
 _LONGEST_WAIT = timedelta(minutes=10)
 # A `body_hash` for a page to translate again, without reporting what it gains as news.
 RESTATED = 1
+_REVISION = Source.objects.select_for_update().values_list("revision", flat=True)
+_DOCUMENT = Page.objects.values_list("content", "links")
+_UNINDEXED = Page.objects.filter(index_entry=None).values_list("pk", flat=True)
+_SAMPLE = Page.objects.readable().filter(kind="html", abridged=False).values_list("url", "content")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +49,8 @@ class PageCopy:
     stamp: str = ""
     # The page is not new at its source: an earlier read ran out before it got here.
     backlog: bool = False
+    # The POSIX time at which a page that now links to it was last read without that link.
+    linked_since: float = 0
     # The result of `store.subscribers.match`, if the caller already has it.
     matches: Matches | None = None
 
@@ -65,10 +72,8 @@ class PageStore:
         self.source = source
         self._created: list[str] = []
         self._revised: list[str] = []
-        self._pages = Page.objects.filter(source=source)
-        self._revision = Source.objects.values_list("revision", flat=True).get(pk=source.pk)
+        self._revision, self.subscribers = self._load_subscribers()
         self._matched_at = self._revision  # that of the topics which callers have matched with
-        self.subscribers = self._load_subscribers()
 
     @transaction.atomic
     def save(self, copies: Sequence[PageCopy]) -> list[Finding]:
@@ -79,7 +84,8 @@ class PageStore:
             self._matched_at = self._revision
             copies = [replace(copy, matches=None) for copy in copies]
         known = {page.url: page for page in self._among(copy.url for copy in copies)}
-        created, stored, now = [], [], timezone.now()
+        created, saved, stored, now = [], [], [], timezone.now()
+        unindexed = self._unindexed(known.values())
         diffs: list[PageDiff] = []
         for copy in self._without_boilerplate({copy.url: copy for copy in copies}.values()):
             page = known.get(copy.url) or Page(
@@ -93,24 +99,24 @@ class PageStore:
                 page.save()
             else:
                 created.append(page)
-            if is_back or old_hash != page.text_hash:
+            saved.append((page, copy.document))
+            if is_back or old_hash != page.text_hash or page.pk in unindexed:
                 stored.append((page, copy.document))
         Page.objects.bulk_create(created)
         index_pages(stored)
+        pages_saved.send(Page, source=self.source, pages=saved)
         members = self.subscribers.members
         return settle_early(members, now - _LONGEST_WAIT) + report(members, diffs)
 
-    @transaction.atomic
+    @transaction.atomic(savepoint=False)
     def mark_gone(self, urls: Iterable[str], why: str = "", moved_to: str = "") -> None:
         """The copies are kept, so that a page that comes back unchanged is not news."""
         self._lock_and_refresh()
         wanted = set(urls)
         pages = self._among(wanted)
         self.note_unread((url, 0) for url in wanted - {page.url for page in pages})
-        for chunk in batches(wanted):
-            self._pages.filter(url__in=chunk).update(
-                gone=True, error=why, moved_to=moved_to, checked_at=timezone.now()
-            )
+        for url in wanted:
+            self._note_checked(url, gone=True, error=why, moved_to=moved_to)
         if lost := [page for page in pages if page.text_hash and not page.gone]:
             self._withdraw(ids := [page.pk for page in lost])
             drop_pages(ids)
@@ -122,18 +128,18 @@ class PageStore:
             ]
             report(subscribers.members, diffs)
 
-    @transaction.atomic
+    @transaction.atomic(savepoint=False)
     def mark_refused(self, urls: Iterable[str]) -> None:
         """The site now denies access. Only existing subscribers still see the stored copies."""
-        served = self._pages.readable().filter(withdrawn_at=None).values_list("pk", flat=True)
         for chunk in batches(urls):
-            if refused := list(served.filter(url__in=chunk)):
+            served = self._pages.readable().filter(withdrawn_at=None, url__in=chunk)
+            if refused := list(served.values_list("pk", flat=True)):
                 self._withdraw(refused)
                 pages_withheld.send(Page, page_ids=refused)
 
     def mark_failed(self, url: str, why: str, depth: int = 0) -> None:
         self.note_unread([(url, depth)])
-        self._pages.filter(url=url).update(error=why, checked_at=timezone.now())
+        self._note_checked(url, error=why)
 
     def mark_unchanged(self, urls: Iterable[str], **fields: object) -> None:
         for chunk in batches(urls):
@@ -150,8 +156,8 @@ class PageStore:
         Page.objects.bulk_create(stubs, ignore_conflicts=True)
 
     def document_at(self, url: str) -> Document:
-        row = self._pages.filter(url=url).values_list("content", "links").first()
-        return unpack_document(*row) if row else Document()
+        rows = fetch(_DOCUMENT, source=self.source.pk, url=url)
+        return unpack_document(*rows[0]) if rows else Document()
 
     def take_changes(self) -> tuple[list[str], list[str]]:
         """The addresses first stored, and those whose text really changed, since the last call."""
@@ -162,7 +168,7 @@ class PageStore:
     def finish(self) -> None:
         """End a read. After the first, a new page is news."""
         self.settle()
-        Subscription.objects.filter(source=self.source, baselined=False).update(baselined=True)
+        update_rows(Subscription, {"source": self.source.pk, "baselined": False}, baselined=True)
         for subscriber in self.subscribers.members:
             subscriber.subscription.baselined = True
 
@@ -185,11 +191,15 @@ class PageStore:
             yield copy
 
     @cached_property
+    def _pages(self) -> PageQuerySet:
+        return Page.objects.filter(source=self.source)
+
+    @cached_property
     def _boilerplate(self) -> Boilerplate:
         boilerplate = Boilerplate()
-        stored = self._pages.readable().filter(kind="html", abridged=False)
-        for url, content in stored.values_list("url", "content")[:SAMPLE_PAGES]:
-            boilerplate.add(url, unpack_document(content))
+        if has_rows(_SAMPLE, source=self.source.pk):
+            for url, content in _SAMPLE.filter(source=self.source)[:SAMPLE_PAGES]:
+                boilerplate.add(url, unpack_document(content))
         return boilerplate
 
     def _update(self, page: Page, copy: PageCopy, now: datetime) -> list[PageDiff]:
@@ -212,6 +222,7 @@ class PageStore:
             matches = subscribers.match(document) if copy.matches is None else copy.matches
             diff = PageDiff(subscribers, page, document, matches, before, copy.backlog, restated)
             diff.appeared, diff.checked_at = was_gone and not page.depth, checked_at
+            diff.linked_since = copy.linked_since
             diffs.append(diff)
         return diffs
 
@@ -243,21 +254,34 @@ class PageStore:
         page.gone, page.error, page.moved_to, page.checked_at = False, "", "", now
         page.withdrawn_at = None
 
+    def _unindexed(self, pages: Iterable[Page]) -> set[int]:
+        """Copies from a shared source, which have not been read since."""
+        ids = [page.pk for page in pages] if self.source.owner_id else []
+        return {pk for some in batches(ids) for pk in fetch(_UNINDEXED, pk__in=some)}
+
+    def _note_checked(self, url: str, **fields: object) -> None:
+        page = {"source": self.source.pk, "url": url}
+        update_rows(Page, page, checked_at=timezone.now(), **fields)
+
     def _withdraw(self, page_ids: list[int]) -> None:
         self._pages.filter(pk__in=page_ids, withdrawn_at=None).update(withdrawn_at=timezone.now())
 
     def _among(self, urls: Iterable[str]) -> list[Page]:
-        return [page for chunk in batches(urls) for page in self._pages.filter(url__in=chunk)]
+        found = (fetch(Page.objects, source=self.source.pk, url__in=some) for some in batches(urls))
+        return [page for pages in found for page in pages]
 
     def _lock_and_refresh(self) -> None:
         """Lock the source, and reload its subscribers if they have changed."""
-        locked = Source.objects.select_for_update().values_list("revision", flat=True)
-        revision, loaded = locked.get(pk=self.source.pk), self._revision
-        if revision != loaded:
-            self._revision, self.subscribers = revision, self._load_subscribers()
+        if fetch(_REVISION, pk=self.source.pk) != [self._revision]:
+            self._revision, self.subscribers = self._load_subscribers()
 
-    def _load_subscribers(self) -> Subscribers:
-        return Subscribers(Subscription.objects.filter(source=self.source).select_related("source"))
+    def _load_subscribers(self) -> tuple[int, Subscribers]:
+        if not (found := fetch(Source.objects, pk=self.source.pk)):
+            raise Source.DoesNotExist
+        subscriptions = fetch(Subscription.objects, source=self.source.pk)
+        for subscription in subscriptions:
+            subscription.source = found[0]
+        return found[0].revision, Subscribers(subscriptions)
 
 
 def abridge(document: Document, matched: Iterable[int]) -> Document:

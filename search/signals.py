@@ -5,6 +5,9 @@ from django.dispatch import Signal
 
 from search.models import Finding, Subscription, Topic
 
+# source: Source; pages: list[tuple[Page, Document]], just saved, whether changed or not
+pages_saved = Signal()
+
 # page_ids: list[int], of pages that were deleted or moved at their source
 pages_gone = Signal()
 
@@ -34,3 +37,11 @@ def keep_checked_of_site(site: Subscription, only: QuerySet[Finding] | None = No
         changes["private"] = True
     findings = site.findings.all() if only is None else only
     findings_leaving.send(Finding, findings=findings, changes=changes)
+
+
+def keep_checked_of_sites(site_ids: list[int]) -> None:
+    for private in (False, True):
+        sites = Subscription.objects.filter(pk__in=site_ids, source__private=private)
+        changes = {"subscription": None, "page": None} | ({"private": True} if private else {})
+        findings = Finding.objects.filter(subscription__in=sites)
+        findings_leaving.send(Finding, findings=findings, changes=changes)

@@ -25,7 +25,7 @@ from search.news.page_diff import PageDiff
 from search.news.statements import Statement
 from search.news.subscribers import Subscriber, Subscribers
 from search.news.topic_news import topic_news
-from search.patterns import Match, Matcher, Pattern
+from search.patterns import ITEM_MARK, Match, Matcher, Pattern
 from search.value_search import candidate_pages
 
 _PAGES_AT_ONCE = 200
@@ -176,7 +176,7 @@ def _line_of(finding: Finding) -> str:
     item = Item(finding.title, price_text=price, **finding.item)
     name, *fields = (part.text for part in item_line(Document(), item).parts)
     said = [part for part in finding.text.split(" · ") if part not in (name, *fields)]
-    return JOINT.join([name, *said, *fields])
+    return JOINT.join([ITEM_MARK, name, *said, *fields])
 
 
 def _has_date(finding: Finding) -> bool:

@@ -15,6 +15,7 @@ from aigents_lib.batches import batches
 from aigents_lib.errors import BadInputError
 from aigents_lib.users import User
 from search.deletion import discard
+from search.documents import Document
 from search.meanings import (
     compile_for,
     dependants_of,
@@ -23,7 +24,7 @@ from search.meanings import (
     refers_to_topics,
     topics_meaning,
 )
-from search.models import Finding, Page, Subscription, Topic
+from search.models import Finding, Page, Source, Subscription, Tag, Topic
 from search.news.backfill import catch_up, mark_behind
 from search.news.matching import matches_in
 from search.news.page_diff import PageDiff
@@ -32,6 +33,7 @@ from search.patterns import Matcher, Pattern, PatternError, compile_pattern
 from search.patterns.compiler import NamedTopics
 from search.publication import publish, publishable_sites, unpublish
 from search.signals import keep_checked_of_topic
+from search.tags import chosen_sites, follow_tags, lock_tags, sites_tagged
 
 PREVIEW_SECONDS = 1.5
 _NAME = re.compile(r"(?=.{,100}$)\w+(?:[-.]\w+)*")
@@ -82,6 +84,13 @@ def same_topics(
     return list(filter(None, firsts))
 
 
+def scope(
+    sites: Iterable[Subscription] | None, tags: Sequence[Tag] | None
+) -> Iterable[Subscription] | None:
+    """The sites that a topic with these sites and tags applies to now. None stands for all."""
+    return [*(sites or ()), *sites_tagged(tags)] if tags else sites
+
+
 def already_had(topic: Topic) -> str:
     return f'You already have the topic "{topic}", so no second one was made.'
 
@@ -97,25 +106,29 @@ def save_topic(
     surroundings: bool | None = None,
     tells_gone: bool | None = None,
     sites: Iterable[Subscription] | None = None,
+    tags: Sequence[Tag] | None = None,
     topic: Topic | None = None,
 ) -> Topic:
     """Add a topic or change `topic`, and try it on the stored pages. No `sites` means all.
 
+    With `tags`, it applies to `sites` and to whichever sites have one of the tags, now or later.
     A switch that is None stays as it is, and is off in a new topic. If the user has
     the `same_topic`, that one gains what is asked for, since a second would tell everything twice.
     """
-    chosen = None if sites is None else list(sites)
+    chosen = None if sites is None and not tags else list(sites or ())
     if any(site.user_id != user.pk for site in chosen or ()):
         raise BadInputError("A topic can be limited only to your own sites.")
+    if any(tag.user_id != user.pk for tag in tags or ()):
+        raise BadInputError("A topic can be limited only to your own tags.")
     draft = Topic(user=user, name=name.strip().removeprefix("@"), pattern=pattern.strip())
     draft.domains, draft.public = dict(domains or {}), public
     switches = {"word_forms": word_forms, "surroundings": surroundings, "tells_gone": tells_gone}
     given = {switch: value for switch, value in switches.items() if value is not None}
-    if topic is None and (had := same_topic(user, draft.pattern, domains, chosen)):
-        return _extend(had, draft, chosen, given)
+    if topic is None and (had := same_topic(user, draft.pattern, domains, scope(chosen, tags))):
+        return _extend(had, draft, chosen, given, tags or [])
     if topic and _may_change_matches(topic, draft, given):
         _note_mentions(topic)
-    catch_up(_store(topic, draft, chosen, given))
+    catch_up(_store(topic, draft, chosen, given, tags))
     return topic or draft
 
 
@@ -132,10 +145,12 @@ def _store(
     draft: Topic,
     sites: list[Subscription] | None,
     switches: Mapping[str, bool],
+    tags: Sequence[Tag] | None = None,
 ) -> list[int]:
     """Save the draft, or change `topic` to it. Returns the sites that have to catch up."""
     from search.topic_edits import refit_findings
 
+    lock_tags(draft.user)
     dependants = dependants_of(topic) if topic else []
     _check(draft, topic, dependants)
     if topic:
@@ -151,6 +166,10 @@ def _store(
     topic.public, topic.everywhere, topic.meaning = draft.public, sites is None, draft.meaning
     topic.save()
     topic.subscriptions.set([site.pk for site in sites or ()])
+    topic.tagged.clear()
+    if tags is not None or sites is None:
+        topic.tags.set(tags or ())
+    reached += _follow_tags(topic.user)
     if topic.public != was_public:
         (publish if topic.public else unpublish)(topic)
     for each in dependants:
@@ -167,8 +186,7 @@ def _store(
 def change_topic(topic: Topic, **changes: Any) -> Topic:
     """What is not given stays as it is."""
     kept = {name: getattr(topic, name) for name in ("pattern", "domains", "name", "public")}
-    sites = None if topic.everywhere else topic.subscriptions.all()
-    return save_topic(topic.user, topic=topic, **{**kept, "sites": sites, **changes})
+    return save_topic(topic.user, topic=topic, **{**kept, "sites": chosen_sites(topic), **changes})
 
 
 def watch_for(
@@ -215,12 +233,37 @@ def watch_for_all(
         for topic in switched:
             _note_mentions(topic)
         site.topics.add(*joining)
+        site.topics_by_tag.remove(*had)
         behind = set(mark_behind([site]) if joining else ())
         for topic in switched:
-            sites = None if topic.everywhere else list(topic.subscriptions.all())
-            behind.update(_store(topic, copy(topic), sites, given))
+            behind.update(_store(topic, copy(topic), chosen_sites(topic), given))
     catch_up(sorted(behind))
     return [*had, *new]
+
+
+@transaction.atomic
+def watch_alike(user: User, site: Subscription, pattern: str, **switches: bool) -> Topic:
+    """Have a site watched for a pattern with these switches, and change nothing on other sites."""
+    [meaning] = meanings_of(user, [pattern], None)
+    equal = topics_meaning(user, [meaning]).get(meaning, [])
+    own_sites = _sites_of(equal)
+    turned_on = {switch: True for switch, value in switches.items() if value}
+    if had := next((t for t in equal if t.everywhere or site.pk in own_sites[t.pk]), None):
+        site.topics_by_tag.remove(had)
+        if all(getattr(had, switch) for switch in turned_on):
+            return had
+        # Beside one that applies everywhere, a second topic would tell everything twice.
+        if had.everywhere or own_sites[had.pk] == {site.pk}:
+            return change_topic(had, **turned_on)
+        site.topics.remove(had)
+    wanted = {"word_forms": False, "surroundings": False, "tells_gone": False} | switches
+    alike = (t for t in equal if all(getattr(t, name) == on for name, on in wanted.items()))
+    topic = next(alike, None) or Topic.objects.create(
+        user=user, pattern=pattern, meaning=meaning, everywhere=False, **wanted
+    )
+    site.topics.add(topic)
+    catch_up(mark_behind([site]))
+    return topic
 
 
 def set_aside_notice(topic: Topic) -> str:
@@ -231,6 +274,7 @@ def set_aside_notice(topic: Topic) -> str:
 def delete_topic(topic: Topic, *, checked_too: bool = False) -> None:
     """Also deletes its findings, except the checked ones."""
     with transaction.atomic():
+        lock_tags(topic.user)
         if dependants := dependants_of(topic):
             others = topic.user.topics.exclude(name="").exclude(pk=topic.pk)
             _check_dependants(dependants, named_patterns(others))
@@ -238,6 +282,7 @@ def delete_topic(topic: Topic, *, checked_too: bool = False) -> None:
         if not checked_too:
             keep_checked_of_topic(topic)
         discard(Topic.with_deleted.filter(pk=topic.pk), name="", public=False)
+        behind += mark_behind(_follow_tags(topic.user))
     catch_up(behind)
 
 
@@ -275,6 +320,17 @@ def preview(
     return Preview(list(found.values())[:limit], complete=len(found) <= limit)
 
 
+def preview_on(
+    user: User, pattern: str, document: Document, url: str, *, word_forms: bool = False
+) -> list[Finding]:
+    """What the pattern would find on a page that is not stored."""
+    matcher = Matcher({"": compile_for(user, pattern, None, word_forms)})
+    diff = PageDiff(Subscribers([]), Page(url=url), document, matches_in(matcher, document))
+    reader = Subscription(user=user, source=Source(url=url))
+    added = (each for difference in diff.differences.values() for each in difference.added)
+    return [diff.finding_of(reader, statement) for statement in added]
+
+
 def _newest_first(page_ids: list[int]) -> Iterator[Page]:
     for end in range(len(page_ids), 0, -100):
         yield from Page.objects.filter(pk__in=page_ids[max(end - 100, 0) : end]).order_by("-pk")
@@ -283,6 +339,13 @@ def _newest_first(page_ids: list[int]) -> Iterator[Page]:
 def _reach(topic: Topic) -> QuerySet[Subscription]:
     everywhere = Subscription.objects.filter(user=topic.user_id, reports_news=True)
     return everywhere if topic.everywhere else topic.subscriptions.all()
+
+
+def _follow_tags(user: User) -> list[Subscription]:
+    """After a change to one topic, since an equal one may gain or lose tagged sites by it."""
+    followed = user.tags.filter(topics__isnull=False)
+    sites = {site.pk: site for site in sites_tagged(followed)}
+    return [sites[pk] for pk in follow_tags(user, sites)] if sites else []
 
 
 def _sites_of(topics: list[Topic]) -> dict[int, set[int]]:
@@ -306,10 +369,17 @@ def _check(draft: Topic, topic: Topic | None, dependants: list[Topic]) -> None:
     names = others.values_list("name", flat=True)
     if draft.name and draft.name.casefold() in map(str.casefold, names):
         raise BadInputError(f'You already have a topic named "{draft.name}".')
+    is_renamed = topic is None or topic.name.casefold() != draft.name.casefold()
+    if draft.name.casefold() == "item" and is_renamed and _uses_item(draft.user):
+        raise BadInputError("Your topics use the built-in @item, so choose another name.")
     is_needed = dependants or refers_to_topics([draft.pattern, *draft.domains.values()])
     named = named_patterns([*others, draft] if is_needed else [])
     draft.meaning = meaning_of(draft, named)
     _check_dependants(dependants, named)
+
+
+def _uses_item(user: User) -> bool:
+    return user.topics.filter(pattern__iregex=r"@item([^-.a-z0-9_]|$)").exists()
 
 
 def _check_dependants(dependants: list[Topic], named: NamedTopics) -> None:
@@ -331,16 +401,25 @@ def _may_change_matches(topic: Topic, draft: Topic, switches: Mapping[str, bool]
 
 @transaction.atomic
 def _extend(
-    had: Topic, draft: Topic, sites: list[Subscription] | None, switches: Mapping[str, bool]
+    had: Topic,
+    draft: Topic,
+    sites: list[Subscription] | None,
+    switches: Mapping[str, bool],
+    tags: Sequence[Tag],
 ) -> Topic:
     """It loses no site and no switch, and publishes only the sites that were asked for."""
     if had.name and draft.name and had.name.casefold() != draft.name.casefold():
         raise BadInputError(f'You already have this topic, named "{had.name}". Change that one.')
-    both = None if had.everywhere or sites is None else [*had.subscriptions.all(), *sites]
+    both = None if had.everywhere or sites is None else [*(chosen_sites(had) or ()), *sites]
+    all_tags = [] if both is None else [*had.tags.all(), *tags]
     turned_on = {switch: True for switch, value in switches.items() if value}
-    change_topic(had, name=had.name or draft.name, sites=both, **turned_on)
+    change_topic(had, name=had.name or draft.name, sites=both, tags=all_tags, **turned_on)
     if draft.public:
-        wanted = {site.pk for site in (*had.published.all(), *(sites or _reach(had)))}
+        asked = scope(sites, tags)
+        wanted = {
+            site.pk
+            for site in (*had.published.all(), *(asked if asked is not None else _reach(had)))
+        }
         publish(had, [site for site in publishable_sites(had) if site.pk in wanted])
     return had
 

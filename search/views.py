@@ -37,7 +37,12 @@ def topic_list(request: UserRequest) -> HttpResponse:
         site_count=Count("subscriptions"), first_site=Min("subscriptions__source__url")
     )
     if query := typed(request, "q"):
-        topics = topics.filter(Q(name__icontains=query) | Q(pattern__icontains=query))
+        unnamed = request.user.topics.filter(name="")
+        shown = [each.pk for each in unnamed if query.casefold() in str(each).casefold()]
+        topics = topics.filter(
+            Q(name__icontains=query) | Q(pattern__icontains=query) | Q(pk__in=shown)
+        )
+    topics = topics.prefetch_related("tags")
     page = Paginator(topics.order_by("-pk"), PER_PAGE).get_page(request.GET.get("page"))
     findings = Finding.objects.filter(topic__in=[topic.pk for topic in page])
     found = dict(findings.order_by().values_list("topic").annotate(Count("pk")))
@@ -83,9 +88,14 @@ def confirm_deletion(request: UserRequest, pk: int) -> HttpResponse:
 
 
 def _prefilled(request: UserRequest) -> dict[str, Any]:
-    sites = request.GET.getlist("site")
+    sites, tags = request.GET.getlist("site"), request.GET.getlist("tag")
     pattern = request.GET.get("pattern", "")
-    return {"pattern": pattern, "sites": sites, "scope": "some" if sites else "all"}
+    return {
+        "pattern": pattern,
+        "sites": sites,
+        "tags": tags,
+        "scope": "some" if sites or tags else "all",
+    }
 
 
 def _try(request: UserRequest, form: TopicForm) -> PreviewResult:
@@ -95,14 +105,14 @@ def _try(request: UserRequest, form: TopicForm) -> PreviewResult:
     if not (form["pattern"].value() or "").strip():
         return PreviewResult()
     names = ("pattern", "domains", "sites", "word_forms", "surroundings")
-    for name in names:
+    for name in (*names, "tags"):
         if name in form.errors:
             return PreviewResult(error=f"{form[name].label}: {form.errors[name][0]}")
     pattern = form.cleaned_data["pattern"]
     try:
-        return PreviewResult(
-            preview(request.user, **{name: form.cleaned_data[name] for name in names})
-        )
+        asked = {name: form.cleaned_data[name] for name in names}
+        asked["sites"] = form.reach()
+        return PreviewResult(preview(request.user, **asked))
     except PatternError as error:
         at = error.column - 1
         before = pattern[max(0, at - POINTER_CONTEXT) : at]

@@ -237,7 +237,12 @@ def test_sites_own_proxy_carries_its_pages_images_and_searches(
 ):
     elsewhere = make_website()
     website["/"], elsewhere["/photo"] = KETTLE, picture()
-    form = {"url": website.url(), "pattern": "kettle", "proxy": start_proxy(scheme)}
+    form = {
+        "url": website.url(),
+        "choice": "subject",
+        "pattern": "kettle",
+        "proxy": start_proxy(scheme),
+    }
     signed_in.post(reverse("crawling:new-site"), form)
     crawl_now(site := sites_of(user).get())
     assert user.findings.update(image_url=elsewhere.url("/photo")) == 1

@@ -6,13 +6,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
 from crawling.crawler import retries
-from crawling.download.loader import StoredPage
+from crawling.download.outcomes import StoredPage
 from crawling.net.messages import Credentials
 
 LEAST_EXPLORING = 50
 EXPLORED_SHARE = 0.05
+
+
+class Reach(NamedTuple):
+    """How far a crawl went."""
+
+    depth: int | None
+    whole_site: bool
+    began: float  # POSIX time
 
 
 @dataclass(frozen=True)
@@ -26,7 +35,10 @@ class CrawlConfig:
     quick: bool = False
     full: bool = False
     first: bool = False
+    widened_from: Reach | None = None  # the last crawl's, if this is a first look for a watcher
     signed_in: bool = False
+    is_trial: bool = False  # it only asks whether the start page comes: see `handover`
+    as_shared: bool = False  # without the user's own settings and leads: see `handover`
     leads: Sequence[str] = ()  # generated, in their order
     credentials: Credentials | None = None
     render: bool = False

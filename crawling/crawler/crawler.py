@@ -1,15 +1,16 @@
-"""One slice of a crawl. Requests run on an event loop, and all other work between its turns."""
+"""One site's crawl: it keeps requests in flight, and hands each answer on."""
 
 import json
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import asdict, replace
 from typing import Any
 
 from django.db import transaction
 
 from aigents_lib.leases import Lease
+from aigents_lib.prepared import save_fields
 from crawling.crawler.config import CrawlConfig
 from crawling.crawler.frontier import CrawlNotes, Frontier, Visit
 from crawling.crawler.leads import LeadRunner
@@ -18,14 +19,9 @@ from crawling.crawler.planner import CrawlPlanner
 from crawling.crawler.sitemaps import Sitemaps
 from crawling.crawler.start import start_page
 from crawling.crawler.write_buffer import WriteBuffer
-from crawling.download.loader import (
-    LoadedPage,
-    LoadFailure,
-    LoadOptions,
-    PageLoader,
-    StoredPage,
-    wall_failure,
-)
+from crawling.download.loader import Answer, LoadOptions, PageLoader, wall_failure
+from crawling.download.outcomes import LoadedPage, LoadFailure, StoredPage
+from crawling.download.page_kinds import DrawingMemory
 from crawling.download.scope import Scope
 from crawling.download.session import DownloadSession
 from crawling.models import FEED_READER_OFFER, Crawl
@@ -35,11 +31,21 @@ from crawling.paths.finder import PathFinder
 from crawling.paths.tracker import PathTracker
 from crawling.regions.extractor import extractor_for
 from crawling.scheduler import renew_crawl
+from crawling.steps.crawls import (
+    edits_before,
+    recall_ends,
+    resume_session,
+    save_outcome,
+    sealed_session,
+)
+from crawling.steps.signed_out import with_news_marked
 from search.documents import Document
-from search.pages import PageStore
+from search.models import Page, PageQuerySet
+from search.pages import PageCopy, PageStore, read_afresh
 
 MOST_FAILURES_IN_A_ROW = 20
-_WRITE_SECONDS = 1.0
+# At a page a second, a transaction for each would cost more than reading it.
+_WRITE_SECONDS = 3.0
 _CHECKPOINT_SECONDS = 15.0
 
 
@@ -56,6 +62,9 @@ class Crawler:
     ) -> None:
         self.crawl, self.config = crawl, config
         self.fatal: LoadFailure | None = None
+        self.has_deferred = self.passed_trial = False
+        self.follows_edit = False  # of the site's steps
+        self.is_signed_out = False  # by that edit
         self._lease, self._store, self._buffer = lease, store, WriteBuffer(store)
         state = json.loads(zlib.decompress(crawl.state)) if crawl.state else {}
         if state:
@@ -63,53 +72,91 @@ class Crawler:
         else:
             barren, former = dict(last_notes.get("barren", {})), last_notes.get("former", "")
             notes, frontier = CrawlNotes(barren=barren, former=former), Frontier()
+            notes.drawing = last_notes.get("drawing", {})
         stored = self._buffer.document_at
         self.planner = CrawlPlanner(config, finder, tracker, stored, notes, frontier)
         self._sitemaps = Sitemaps(self.planner, last_notes.get("sitemaps", {}), self._buffer.stamps)
         self._extractor = extractor_for(store.source)
         self.lead_runner = LeadRunner(self.planner, self._buffer, state.get("leads", {}))
+        self._sealed_session = state.get("session", "")
         self._failures_in_a_row = 0
         self._first_failure: LoadFailure | None = None
         self._requests_before = crawl.requests
-        self._written_at = self._saved_at = time.monotonic()
+        self._saved_at, self._unwritten_since = time.monotonic(), 0.0
 
     @property
     def out_of_pages(self) -> bool:
         return self.planner.frontier.taken >= self.config.max_pages
 
-    def run(self, keep_going: Callable[[Crawl], bool]) -> bool:
-        """True if nothing is left to crawl, and False if `keep_going` paused it."""
-        options = LoadOptions(
-            known=self._known,
-            render=self.config.render,
-            browser=self.config.browser,
-            lacks_matches=self._lacks_matches,
-            on_form=self._look_for_forms,
-            refine=self._extractor.apply if self._extractor else None,
-        )
-        with DownloadSession[Visit, Any](self.config.credentials) as self._session:
-            self._loader = PageLoader(self._session, options)
-            done = self._work(keep_going)
+    @property
+    def stored_start(self) -> PageQuerySet:
+        return Page.objects.filter(source=self.crawl.source_id, url=self.config.reached)
+
+    def run(
+        self,
+        session: DownloadSession[Visit, Any],
+        keep_going: Callable[[Crawl], bool],
+        ahead: Answer | None,
+    ) -> Generator[None, None, bool]:
+        """Yields to wait for answers, never within a transaction.
+
+        Gives True if nothing is left to crawl, and False if `keep_going` paused it.
+        """
+        self._session, self._loader = session, PageLoader(session, self._options())
+        recall_ends(session.steps, self.crawl.source_id, None)
+        self._loader.ahead = ahead
+        yield from resume_session(session, self._sealed_session)
+        done = yield from self._work(keep_going)
+        del self._loader  # It refers back to this, whose pages would wait for a collection.
         if done:
             self.lead_runner.stop()
         self._count()
         self._write(checkpoint=not done, everything=True)
         return done
 
-    def _work(self, keep_going: Callable[[Crawl], bool]) -> bool:
+    def read_start(self, session: DownloadSession[Visit, Any]) -> Generator[None, None, bool]:
+        """Instead of `run`: store the start page alone. Gives whether it was read where it was."""
+        config, loader = self.config, PageLoader(session, self._options())
+        start = Visit(config.moved_to or config.start, 0)
+        read = loader.read(start.url, None, as_feed_reader=config.feed_reader)
+        page = yield from session.result_of(read)
+        if isinstance(page, LoadFailure) or page.url != config.reached:
+            return False
+        if self._wall_in_place(start, page):
+            return False
+        if page.document:
+            with transaction.atomic():
+                renew_crawl(self._lease)
+                self._store.save([PageCopy(page.url, page.document)])
+        return True
+
+    def _options(self) -> LoadOptions:
+        return LoadOptions(
+            known=self._known,
+            render=self.config.render,
+            browser=self.config.browser,
+            drawing=DrawingMemory(self.planner.notes.drawing),
+            lacks_matches=self._lacks_matches,
+            on_form=self._look_for_forms,
+            refine=self._extractor.apply if self._extractor else None,
+        )
+
+    def _work(self, keep_going: Callable[[Crawl], bool]) -> Generator[None, None, bool]:
         going = True
-        while not self.fatal:
+        while not (self.fatal or self.passed_trial):
             if going:
                 self._launch()
             if self._session.busy:
-                for visit, result in self._session.collect(_WRITE_SECONDS):
+                yield
+                for visit, result in self._session.take():
                     self._take(visit, result)
+                    self._unwritten_since = self._unwritten_since or time.monotonic()
                 self._count()
                 self._write_if_due()
                 going = going and keep_going(self.crawl)
-            elif not going:
+            elif not going and (self.planner.frontier.waiting or self.lead_runner.has_work):
                 return False
-            elif self.out_of_pages or not self._next_stage():
+            elif self.out_of_pages or not (yield from self._next_stage()):
                 break
         return True
 
@@ -119,9 +166,9 @@ class Crawler:
             if not (session.busy or self.out_of_pages):
                 session.send(*self.lead_runner.step(self._loader))
             return
-        while not self.out_of_pages and (visit := planner.next(session.fetcher.concurrency)):
+        while not self.out_of_pages and (visit := planner.next(session.window)):
             if visit.kind == "sitemap":
-                session.send(visit, self._sitemaps.read(session.fetcher, visit))
+                session.send(visit, self._sitemaps.read(session, visit))
             else:
                 # The start page and its feeds decide where the crawl goes, so it waits for them.
                 defer = self.config.defers and visit.kind != "feed" and bool(planner.notes.reached)
@@ -130,20 +177,16 @@ class Crawler:
                 read = self._loader.read(visit.url, rule, defer=defer, as_feed_reader=exempt)
                 session.send(visit, read)
 
-    def _next_stage(self) -> bool:
-        planner, session = self.planner, self._session
-        stages: list[Callable[[], None]] = [
-            lambda: session.wait_for(self._sitemaps.begin(session.fetcher)),
-            planner.search_from_deepest,
-            planner.explore,
-            self.lead_runner.search,
-        ]
-        notes = planner.notes
-        if planner.settled or notes.from_feed or notes.stage >= len(stages):
+    def _next_stage(self) -> Generator[None, None, bool]:
+        planner, session, notes = self.planner, self._session, self.planner.notes
+        after_sitemaps = [planner.search_from_deepest, planner.explore, self.lead_runner.search]
+        if planner.settled or notes.from_feed or notes.stage > len(after_sitemaps):
             return False
+        if notes.stage:
+            after_sitemaps[notes.stage - 1]()
         # A user who chose the links to follow wants no pages from sitemaps.
-        if notes.stage or not (self._extractor and self._extractor.limits_links):
-            stages[notes.stage]()
+        elif not (self._extractor and self._extractor.limits_links):
+            yield from session.result_of(self._sitemaps.begin(session.fetcher))
         notes.stage += 1
         return True
 
@@ -182,6 +225,9 @@ class Crawler:
                 result = start_page(config, result, document, buffer.document_at(config.reached))
         if isinstance(result, LoadFailure):
             self._take_start_failure(asked, result)
+            return
+        if config.is_trial:
+            self.passed_trial = True
             return
         notes.home, notes.borrowed = home, bool(result.borrowed_by)
         if config.reached not in ("", result.url):
@@ -247,7 +293,14 @@ class Crawler:
         if loaded.document and planner.follower.compares(visit, document):
             known = self.config.known.get(former or visit.url)
             before = buffer.document_at(former or visit.url) if known and known.text_hash else None
+        if is_start and self.is_signed_out and loaded.document and before:
+            document = with_news_marked(document, before)
+            loaded = replace(loaded, document=document)
+        if planner.notes.has_other_steps and (known := self.config.known.get(asked.url)):
+            visit.backlog |= not known.text_hash  # the former steps were not let in
         planner.read(visit, document, matches, before)
+        if is_start and planner.notes.has_other_steps and before:
+            planner.follower.note_uncovered(document, before)
         if is_start and self.config.reached != visit.url:
             buffer.refused += self._out_of_reach()
         scope = planner.bounds.scope
@@ -255,6 +308,7 @@ class Crawler:
         outside = not (scope.in_folder(visit.url) or (brought and scope.locate(visit.url)))
         if loaded.deferred:
             buffer.deferred(visit, loaded, outside=outside)
+            self.has_deferred = True
             known = self.config.known.get(visit.url)
             self.crawl.changed += not (known and known.error)
         elif loaded.document is None:
@@ -312,8 +366,10 @@ class Crawler:
 
     def _write_if_due(self) -> None:
         now = time.monotonic()
-        if self._buffer.is_full or now - self._written_at >= _WRITE_SECONDS:
-            checkpoint = now - self._saved_at >= _CHECKPOINT_SECONDS
+        if self._buffer.is_full or now - (self._unwritten_since or now) >= _WRITE_SECONDS:
+            # Once a page is stored, only the frontier knows which of its links were new.
+            is_urgent = self.planner.follower.take_has_new_links()
+            checkpoint = is_urgent or now - self._saved_at >= _CHECKPOINT_SECONDS
             self._write(checkpoint=checkpoint, everything=checkpoint)
 
     def _write(self, *, checkpoint: bool, everything: bool) -> None:
@@ -322,18 +378,25 @@ class Crawler:
         fields = ["requests", "waiting", "changed", "failed"]
         with transaction.atomic():
             renew_crawl(self._lease)
+            if self.follows_edit and planner.notes.reached:
+                self.follows_edit = False
+                edits_before(crawl).delete()
+                read_afresh(self.stored_start, restated=planner.notes.has_other_steps)
             self._buffer.write(everything=everything)
             self.lead_runner.write()
+            save_outcome(self._session.steps, crawl.source_id)
             if self._extractor:
                 self._extractor.save()
             created, revised = self._store.take_changes()
             crawl.changed += len(created) + len(revised)
             planner.notes.changed += revised
             if checkpoint:
-                state = {"notes": asdict(planner.notes), "frontier": planner.frontier.dump()}
+                state: dict[str, Any] = {"notes": asdict(planner.notes)}
+                state["frontier"] = planner.frontier.dump()
                 state["leads"] = self.lead_runner.dump()
+                state["session"] = sealed_session(self._session.steps)
                 crawl.state = zlib.compress(json.dumps(state).encode(), 1)
                 fields.append("state")
                 self._saved_at = time.monotonic()
-            crawl.save(update_fields=fields)
-        self._written_at = time.monotonic()
+            save_fields(crawl, *fields)
+        self._unwritten_since = 0.0

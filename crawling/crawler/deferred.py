@@ -8,7 +8,8 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from crawling.download.loader import LoadFailure, read_document
+from crawling.download.loader import read_document
+from crawling.download.outcomes import LoadFailure
 from crawling.download.scope import Scope, is_action
 from crawling.leads.access import scope_of
 from crawling.models import DeferredDocument, Schedule, Site

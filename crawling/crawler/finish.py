@@ -8,15 +8,18 @@ from django.db.models import Count, Q
 from django.utils import timezone
 
 from aigents_lib.batches import batches
+from aigents_lib.prepared import fetch, has_rows, update_rows
 from crawling.crawler.crawler import Crawler
 from crawling.crawler.planner import CrawlPlanner
 from crawling.crawler.sitemaps import MOST_SITEMAPS
 from crawling.crawler.traps import DEAD_RUN, FLOOD
 from crawling.crawler.write_buffer import note_listed
-from crawling.leads.order import generate, ordinary_pages
+from crawling.leads.order import ORDINARY_PAGES, generate, ordinary_pages
+from crawling.models import Schedule
 from crawling.paths import learner
 from crawling.paths.graph import LinkGraph
 from crawling.paths.models import CHANGES
+from crawling.steps.crawls import limit_reached
 from crawling.translators import limits
 from search.models import Page, Source
 from search.news.backfill import mark_behind
@@ -24,6 +27,12 @@ from search.pages import PageStore
 
 # How long an article that never answered is tried, once its feed has dropped it.
 ARTICLE_PATIENCE = timedelta(weeks=1)
+_TITLES = Page.objects.values_list("title", flat=True)
+_DEPTHS = Page.objects.values_list("url", "depth")
+_TROUBLED = Page.objects.exclude(error="")
+_NEVER_READ = _TROUBLED.filter(gone=False, text_hash=0).values_list("url", "error")
+_TO_RETRY = ORDINARY_PAGES.filter(Q(gone=False) | Q(listed=True)).exclude(error="")
+_TO_RETRY_ROWS = _TO_RETRY.values_list("url", "gone")
 
 
 def conclude(crawler: Crawler, store: PageStore) -> None:
@@ -43,10 +52,10 @@ def conclude(crawler: Crawler, store: PageStore) -> None:
     )
     if crawler.crawl.changed and not crawler.config.first:
         _note_moves(planner, store)
-    start = Page.objects.filter(source=source, url=notes.reached)
-    if title := start.values_list("title", flat=True).first():
-        sources = Source.objects.filter(pk=source.pk).exclude(title=title)
-        (sources.filter(title="") if notes.borrowed else sources).update(title=title)
+    for title in fetch(_TITLES, source=source.pk, url=notes.reached):
+        if title and title != source.title:
+            untitled = {"title": ""} if notes.borrowed else {}
+            update_rows(Source, {"pk": source.pk, **untitled}, title=title)
     if notes.from_feed:
         _drop_lost_articles(planner, store)
     else:
@@ -55,7 +64,7 @@ def conclude(crawler: Crawler, store: PageStore) -> None:
         topics = learner.topics_of(store.subscribers)
         studied = [topic for topic in topics if topic == CHANGES or topic in crawler.config.topics]
         learner.learn(source, graph, studied, {**notes.matched, CHANGES: notes.changed}, tried)
-        source.paths.exclude(topic__in=topics).delete()
+        learner.forget_other_topics(source, topics)
         if crawler.config.full:
             _settle_depths(graph, source)
         generate(source, graph, always=crawler.config.full)
@@ -65,10 +74,9 @@ def conclude(crawler: Crawler, store: PageStore) -> None:
 def failing_pages(crawler: Crawler) -> dict[str, int]:
     """For each page that is to be tried again, the checks since it first failed."""
     visits, before = crawler.planner.frontier.visits, crawler.config.failing
-    rows = ordinary_pages(crawler.crawl.source).filter(Q(gone=False) | Q(listed=True))
     return {
         url: before.get(url, 0) + 1
-        for url, gone in rows.exclude(error="").values_list("url", "gone")
+        for url, gone in fetch(_TO_RETRY_ROWS, source=crawler.crawl.source_id)
         if not gone or (url in visits and visits[url].listed)
     }
 
@@ -88,15 +96,30 @@ def read_whole_at(crawler: Crawler) -> datetime | None:
     return oldest
 
 
+def is_lone_request(crawler: Crawler, schedule: Schedule) -> bool:
+    """Whether the next crawl would ask only for the start page, if that has not changed."""
+    config, notes, frontier = crawler.config, crawler.planner.notes, crawler.planner.frontier
+    is_page = config.depth == 0 and frontier.taken == 1 and len(config.by_age) <= 1
+    # A source of one's own may have credentials, regions or leads.
+    is_plain = schedule.source.owner_id is None and not (notes.borrowed or notes.former)
+    has_trouble = crawler.fatal or schedule.notice or schedule.notes["failing"]
+    has_trouble = has_trouble or any(
+        v.state in ("missing", "failed") for v in frontier.visits.values()
+    )
+    is_done = not (has_trouble or frontier.waiting or crawler.has_deferred)
+    return (notes.from_feed or is_page) and is_plain and is_done and notes.home == notes.reached
+
+
 def notices(crawler: Crawler, *, out_of_time: bool) -> tuple[str, str]:
     """The site's notice, which makes its status "partial", and the crawl's, which says more."""
     problems = [
         _limits_reached(crawler, out_of_time=out_of_time),
-        _pages_failing(crawler.crawl.source),
+        _pages_failing(crawler.crawl.source_id),
         _sitemaps_failing(crawler),
         _sitemaps_cut(crawler),
         _floods_left(crawler),
         crawler.lead_runner.notice,
+        limit_reached(crawler.config.credentials, crawler.crawl.source_id),
     ]
     remarks = [_actions_avoided(crawler)]
     if crawler.planner.notes.too_deep:
@@ -112,8 +135,10 @@ def _limits_reached(crawler: Crawler, *, out_of_time: bool) -> str:
     return f"The crawl stopped at its {limit}, with {left:,} still unread. The next one reads on."
 
 
-def _pages_failing(source: Source) -> str:
-    failing = Page.objects.filter(source=source, gone=False).exclude(error="")
+def _pages_failing(source_id: int) -> str:
+    if not has_rows(_TROUBLED, source=source_id, gone=False):
+        return ""
+    failing = _TROUBLED.filter(source=source_id, gone=False)
     errors = list(failing.order_by("-checked_at").values_list("error", flat=True)[:3])
     if len(errors) <= 1:
         return "".join(errors)
@@ -164,9 +189,8 @@ def _unread(planner: CrawlPlanner) -> Iterator[tuple[str, int]]:
 
 
 def _drop_lost_articles(planner: CrawlPlanner, store: PageStore) -> None:
-    never_read = Page.objects.filter(source=store.source, gone=False, text_hash=0).exclude(error="")
-    old = never_read.filter(first_seen_at__lt=timezone.now() - ARTICLE_PATIENCE)
-    for url, error in list(old.values_list("url", "error")):
+    long_ago = timezone.now() - ARTICLE_PATIENCE
+    for url, error in fetch(_NEVER_READ, source=store.source.pk, first_seen_at__lt=long_ago):
         if not (url in planner.frontier.visits and planner.frontier.visits[url].listed):
             store.mark_gone([url], error)
 
@@ -190,9 +214,9 @@ def _note_moves(planner: CrawlPlanner, store: PageStore) -> None:
 def _settle_depths(graph: LinkGraph, source: Source) -> None:
     """Correct the depths: a best-first crawl may reach a page by a longer way than the shortest."""
     pages = Page.objects.filter(source=source)
-    corrected = 0
+    stored, corrected = dict(fetch(_DEPTHS, source=source.pk)), 0
     for depth, urls in graph.depths():
-        for some in batches(urls):
+        for some in batches(url for url in urls if stored.get(url, 0) > depth):
             corrected += pages.filter(url__in=some, depth__gt=depth).update(depth=depth)
     if corrected:
         mark_behind(source.subscriptions.exclude(depth=None))

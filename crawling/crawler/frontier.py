@@ -22,6 +22,7 @@ class CrawlNotes:
     borrowed: bool = False  # a temporary redirect led on from there
     former: str = ""  # the folder that the site has moved from
     from_feed: bool = False
+    has_other_steps: bool = False  # than those that gave the stored start page
     stage: int = 0
     searched: int = 0
     too_deep: bool = False
@@ -33,6 +34,7 @@ class CrawlNotes:
     barren: dict[str, int] = field(default_factory=dict)  # for each trap, useless pages in a row
     family_content: dict[str, list[int]] = field(default_factory=dict)
     sitemaps: dict[str, Any] = field(default_factory=dict)
+    drawing: dict[str, Any] = field(default_factory=dict)  # kept by DrawingMemory
 
 
 class Reason(IntEnum):
@@ -63,6 +65,7 @@ class Visit:
     listed: bool = False  # an item of the start page links to it
     guessed: bool = False  # a sitemap that the site has not named
     in_menu: bool = False  # its link stands in a menu or footer
+    linked_since: float = 0  # as in PageCopy
 
 
 class Frontier:

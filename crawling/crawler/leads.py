@@ -11,13 +11,15 @@ from collections.abc import Collection, Coroutine, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from aigents_lib.prepared import fetch
 from crawling.crawler.frontier import Visit
 from crawling.crawler.planner import CrawlPlanner
 from crawling.crawler.write_buffer import WriteBuffer
-from crawling.download.loader import LoadFailure, PageLoader
+from crawling.download.loader import PageLoader
+from crawling.download.outcomes import LoadFailure
 from crawling.leads.form_scan import FormScanner
 from crawling.leads.models import FoundForm, Outcome
 from crawling.leads.order import ordinary_pages
@@ -98,13 +100,11 @@ class LeadRunner:
         self.scanner = FormScanner()
         self._planner, self._buffer, self._store = planner, buffer, buffer.store
         self._source = self._store.source
-        self._outcomes = Outcome.objects.filter(source=self._source)
-        self._forms = FoundForm.objects.filter(source=self._source)
         self._walk: LeadWalk | None = None
         self._ended: list[tuple[LeadPlan, dict[str, Any], LoadFailure | None]] = []
         self._progress = _LeadState(**saved)
         self._results = _ResultList(self._progress.pile)
-        if not saved:
+        if not (saved or planner.config.as_shared):
             self._queue(own_plans(self._source, self._store.subscribers))
 
     @property
@@ -115,6 +115,14 @@ class LeadRunner:
     def notice(self) -> str:
         failed = [f"A lead failed: {error}" for error in self._progress.errors[:1]]
         return " ".join([*failed, *self._progress.shortfalls[:3]])
+
+    @property
+    def _outcomes(self) -> QuerySet[Outcome]:
+        return Outcome.objects.filter(source=self._source)
+
+    @property
+    def _forms(self) -> QuerySet[FoundForm]:
+        return FoundForm.objects.filter(source=self._source)
 
     def dump(self) -> dict[str, Any]:
         if self._walk:
@@ -128,6 +136,8 @@ class LeadRunner:
         """Queue the site's own searches. It is the last stage, when all linked pages are known."""
         self._write_forms()
         planner, config = self._planner, self._planner.config
+        if config.as_shared:
+            return
         plans = automatic_plans(
             self._source,
             self._store.subscribers,
@@ -135,7 +145,7 @@ class LeadRunner:
             planner.depth_of,
             whole_site=config.whole_site,
         )
-        outcomes = {each.key: each for each in self._outcomes}
+        outcomes = {each.key: each for each in fetch(Outcome.objects, source=self._source.pk)}
         if not (plans or outcomes):
             return
         thrifty = not config.full and len(config.by_age) > config.budget

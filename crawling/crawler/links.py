@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from crawling.crawler.config import CrawlConfig
+from crawling.crawler.config import CrawlConfig, Reach
 from crawling.crawler.frontier import MOST_ADDRESSES, CrawlNotes, Frontier, Reason, Visit
 from crawling.crawler.traps import Traps, family_of, family_reached, floods_among, repeats_itself
 from crawling.download.frames import MOST_NESTED, content_links
@@ -100,6 +100,7 @@ class LinkFollower:
         self._config, self._notes, self._frontier = config, notes, frontier
         self._bounds, self._traps, self._finder, self._tracker = bounds, traps, finder, tracker
         self.again: list[Visit] = []  # pages already read whose links are to be weighed anew
+        self._has_new_links = False
 
     def expand(
         self,
@@ -137,6 +138,8 @@ class LinkFollower:
                 self._frontier.push(onward, reason, score)
         if visit.depth == 0 and visit.kind == "page":
             self._follow_items(visit, document, before)
+        if (reach := self._config.widened_from) and before is not document:
+            self._note_new_links(visit, document, before, reach)
         for url, flood in floods_among(new).items():
             if url in met and not met[url].trap:
                 met[url].trap = flood
@@ -145,7 +148,45 @@ class LinkFollower:
 
     def compares(self, visit: Visit, document: Document) -> bool:
         """Whether it matters what this page said before."""
-        return visit.depth == 0 or bool(_pager(document.links))
+        return visit.depth == 0 or bool(self._config.widened_from or _pager(document.links))
+
+    def take_has_new_links(self) -> bool:
+        """Whether a visit has got its `linked_since` since the last call."""
+        had, self._has_new_links = self._has_new_links, False
+        return had
+
+    def _note_new_links(
+        self, visit: Visit, document: Document, before: Document | None, reach: Reach
+    ) -> None:
+        """Those that the former settings would have followed too lead to news."""
+        scope, stored = self._bounds.scope, self._config.known.get(visit.url)
+
+        def was_in_reach(each: Visit) -> bool:
+            is_near = reach.whole_site or each.listed or scope.in_folder(each.url)
+            return is_near and (reach.depth is None or each.depth <= reach.depth)
+
+        since, links = visit.linked_since, document.addresses.difference(document.uncovered or ())
+        if before and stored and stored.checked_at:
+            since, links = stored.checked_at.timestamp(), links - before.addresses
+            was_set_aside = stored.gone and since < reach.began
+            if was_set_aside or before.reading != document.reading or not was_in_reach(visit):
+                return
+        for url in links if since else ():
+            onward = self._frontier.visits.get(scope.locate(url) or url)
+            if onward and onward.url not in self._config.known and was_in_reach(onward):
+                onward.linked_since, self._has_new_links = since, True
+
+    def note_uncovered(self, document: Document, before: Document) -> None:
+        """The pages to which only the new way of reading a page leads were there all along."""
+        new = {
+            at
+            for at, each in enumerate(document.blocks)
+            if each.text in (document.always_read or ())
+        }
+        linked = {link.url for link in document.links if link.block in new}
+        for url in document.addresses - before.addresses - linked:
+            if onward := self._frontier.visits.get(self._bounds.scope.locate(url) or url):
+                onward.backlog = True
 
     def listed(self, url: str, depth: int, stamp: str, *, changed: bool) -> None:
         """Take in an address from a sitemap or a feed."""
@@ -268,7 +309,7 @@ class LinkFollower:
         # After a crash, the stored copy may be this crawl's own.
         if not before or (stored and stored.checked_at and began and stored.checked_at > began):
             return set()
-        return {item.url for item in before.items} | {link.url for link in before.links}
+        return before.addresses
 
     def _follow_entries(self, visit: Visit, document: Document) -> None:
         for entry in document.entries:

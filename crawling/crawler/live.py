@@ -11,7 +11,8 @@ from aigents_lib.errors import WorkFailedError
 from crawling.crawler.config import CrawlConfig
 from crawling.crawler.frontier import CrawlNotes, Frontier, Visit
 from crawling.crawler.planner import CrawlPlanner
-from crawling.download.loader import LoadedPage, LoadFailure, LoadOptions, PageLoader
+from crawling.download.loader import LoadOptions, PageLoader
+from crawling.download.outcomes import LoadedPage, LoadFailure
 from crawling.download.session import DownloadSession
 from crawling.leads.form_scan import FormScanner
 from crawling.leads.planner import LeadPosition, is_usable, plans_for

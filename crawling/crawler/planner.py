@@ -12,7 +12,7 @@ from crawling.crawler.config import CrawlConfig
 from crawling.crawler.frontier import CrawlNotes, Frontier, Reason, Visit
 from crawling.crawler.links import CrawlBounds, LinkFollower
 from crawling.crawler.traps import Traps
-from crawling.download.loader import StoredPage
+from crawling.download.outcomes import StoredPage
 from crawling.paths.finder import PathFinder
 from crawling.paths.tracker import PathTracker
 from search.documents import Document
@@ -90,7 +90,7 @@ class CrawlPlanner:
         if is_new := final.state == "waiting":
             final.state, final.reason, final.score = "read", visit.reason, visit.score
             final.kind, final.backlog, final.trap = visit.kind, visit.backlog, visit.trap
-            final.nesting = visit.nesting
+            final.nesting, final.linked_since = visit.nesting, visit.linked_since
         final.listed |= visit.listed
         final.depth = min(final.depth, visit.depth)
         final.places = tuple({*final.places, *visit.places})

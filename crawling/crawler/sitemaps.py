@@ -1,6 +1,5 @@
 """The sitemap stage of a crawl: pages that no link names, and pages said to have changed."""
 
-import asyncio
 import time
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 from crawling.crawler import retries
 from crawling.crawler.frontier import Reason, Visit
 from crawling.crawler.planner import CrawlPlanner
-from crawling.download.loader import TRANSLATING
+from crawling.download.session import DownloadSession
 from crawling.net.fetcher import Fetcher
 from crawling.net.messages import FetchError, Request
 from crawling.translators import TranslationError, limits
@@ -53,7 +52,7 @@ class Sitemaps:
         self._queue((url, "") for url in named)
         self._queue(((url, "") for url in usual), guessed=True)
 
-    async def read(self, fetcher: Fetcher, visit: Visit) -> FetchedSitemap | str:
+    async def read(self, session: DownloadSession[Any, Any], visit: Visit) -> FetchedSitemap | str:
         """A string says why it cannot be read, and is empty if the site has no such sitemap."""
         url, before = visit.url, self._remembered.get(visit.url, {})
         etag, date = before.get("etag", ""), before.get("last_modified", "")
@@ -65,10 +64,9 @@ class Sitemaps:
                 max_bytes=limits.SITEMAP_BYTES,
                 waits_for_room=True,
             )
-            response, sitemap = await fetcher.fetch(request), None
+            response, sitemap = await session.fetcher.fetch(request), None
             if response.status != 304:
-                future = TRANSLATING.submit(read_sitemap, response.body, response.url)
-                sitemap = await asyncio.wrap_future(future)
+                sitemap = await session.on_thread(read_sitemap, response.body, response.url)
         except FetchError as error:
             # For a file that they lack, many servers answer 403 or their home page.
             is_closed = error.kind == "status" and (error.status or 0) < 500

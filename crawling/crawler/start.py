@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from crawling.crawler.config import CrawlConfig
 from crawling.crawler.moves import relinked
-from crawling.download.loader import LoadedPage, LoadFailure
+from crawling.download.outcomes import LoadedPage, LoadFailure
 from crawling.download.scope import Scope, folder_of
 from crawling.net.failures import shortened
 from search.documents import Document

@@ -4,9 +4,10 @@ from collections import defaultdict
 from typing import Any
 
 from aigents_lib.batches import batches
+from aigents_lib.prepared import update_rows
 from crawling.crawler.frontier import Visit
 from crawling.crawler.moves import carry_over
-from crawling.download.loader import LoadedPage, LoadFailure, StoredPage
+from crawling.download.outcomes import LoadedPage, LoadFailure, StoredPage
 from crawling.models import DeferredDocument
 from search.documents import Document
 from search.models import Page
@@ -26,7 +27,6 @@ class WriteBuffer:
         self.stamps: dict[str, str] = {}
         self.refused: list[str] = []
         self.listed: list[str] = []
-        self._pages = Page.objects.filter(source=store.source)
         self._copies: dict[str, PageCopy] = {}
         # Pages that name a canonical address, each held until that one has been read.
         self._held: list[tuple[PageCopy, Visit]] = []
@@ -121,7 +121,7 @@ class WriteBuffer:
         for fields, urls in self._unchanged.items():
             self.store.mark_unchanged(urls, **dict(fields))
         for url, stamp in self.stamps.items():
-            self._pages.filter(url=url).update(stamp=stamp)
+            update_rows(Page, {"source": self.store.source.pk, "url": url}, stamp=stamp)
         while self._deferred:
             url, row = self._deferred.popitem()
             DeferredDocument.objects.filter(source=self.store.source, url=url).delete()
@@ -168,6 +168,7 @@ def _details(visit: Visit, loaded: LoadedPage, outside: bool) -> dict[str, Any]:
         "outside": outside,
         "stamp": visit.stamp,
         "backlog": visit.backlog,
+        "linked_since": visit.linked_since,
     }
 
 

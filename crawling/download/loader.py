@@ -1,20 +1,21 @@
 """Loading one address: a conditional request, a browser if it needs one, then its translation."""
 
-import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from datetime import datetime
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from aigents_lib.hashing import hash_bytes
+from crawling.download.outcomes import LoadedPage, LoadFailure, StoredPage, is_unlisted
+from crawling.download.page_kinds import DrawingMemory, PageKind, gains, unfinished_kind
 from crawling.download.session import DownloadSession
+from crawling.download.translator_pool import TranslatorLostError
 from crawling.net.chromium import RenderingUnavailableError
 from crawling.net.messages import Credentials, FetchError, Request, Response
 from crawling.translators import TranslationError, is_heavy, sniff, translate
-from crawling.translators.gates import Suspect, changed_kind, detour, suspect
+from crawling.translators.gates import changed_kind, detour, suspect
 from crawling.translators.wall_wording import DENIED, MISSING, PAYWALL, SIGN_IN
-from crawling.translators.walls import EMPTY_SHELL, says_noindex, wall
+from crawling.translators.walls import EMPTY_SHELL, wall
 from search.documents import Document
 from search.pages import RESTATED
 
@@ -22,56 +23,13 @@ _DEAD = (404, 410)
 # The link is at fault, unless it once gave a page.
 _MALFORMED = (400, 405, 414)
 _DENIED = (401, 402, 403, 451)
-_SITE_TROUBLE = ("address", "dns", "connect", "tls", "timeout", "busy")
+_SITE_TROUBLE = ("address", "dns", "connect", "tls", "timeout", "busy", "step")
 _NO_BROWSER = "Drawing it in a browser is switched off."
-# Each thread waits for a child process that may take much memory, so all crawls share the two.
-TRANSLATING = ThreadPoolExecutor(2, "translator")
 
 
-class StoredPage(NamedTuple):
-    """What a crawl needs of a stored page. The names are those of its columns."""
-
-    etag: str
-    last_modified: str
-    body_hash: int
-    text_hash: int
-    depth: int
-    stamp: str
-    gone: bool
-    error: str
-    checked_at: datetime | None
-    noindex: bool
-    listed: bool
-    kind: str
-
-    @property
-    def readable(self) -> bool:
-        return bool(self.text_hash) and not self.gone
-
-
-@dataclass(frozen=True, slots=True)
-class LoadedPage:
-    url: str  # where the redirects ended
-    document: Document | None  # None if it is the same as the stored copy, or is deferred
-    body_hash: int  # 0 for a page that was drawn
-    etag: str
-    last_modified: str
-    deferred: Response | None = None  # too heavy to translate during the crawl
-    suspect: Suspect | None = None  # the stored copy will tell whether it is a wall
-    borrowed_by: str = ""  # the address that redirected here only for now
-
-
-@dataclass(frozen=True, slots=True)
-class LoadFailure:
-    why: str
-    gone: bool = False  # there is no such page, as opposed to a page that fails
-    sitewide: bool = False  # other pages will probably fail alike
-    retry_after: float | None = None
-    empty: bool = False  # it answered 200, with nothing or with "not found"
-    shell: bool = False
-    refused: bool = False  # it may exist, but is not for everybody
-    forbidden: bool = False  # by robots.txt
-    for_members: bool = False  # it has never shown more than a sign-in or a paywall
+class Answer(NamedTuple):
+    request: Request
+    result: Response | FetchError
 
 
 @dataclass(frozen=True)
@@ -85,13 +43,15 @@ class LoadOptions:
     on_form: Callable[[Response], None] = lambda response: None
     refine: Callable[[Response, Document], Document] | None = None  # by the site's regions
     browser: bool = True  # whether one may be started at all
+    drawing: DrawingMemory = field(default_factory=DrawingMemory)
 
 
 class PageLoader:
     def __init__(self, session: DownloadSession[Any, Any], options: LoadOptions) -> None:
         self.fetcher = session.fetcher
         self._options = options
-        self._browser = session.browser
+        self._session, self._browser = session, session.browser
+        self.ahead: Answer | None = None  # it is used instead of asking again
 
     async def read(
         self,
@@ -102,14 +62,13 @@ class PageLoader:
         as_feed_reader: bool = False,
     ) -> LoadedPage | LoadFailure:
         stored = self._readable(url)
-        request = Request(url, may_redirect=may_redirect, waits_for_room=True)
-        if as_feed_reader and (stored is None or stored.kind == "feed"):
-            request = replace(request, as_feed_reader=True)
-        if stored and not self._options.render:
-            request = replace(request, etag=stored.etag, last_modified=stored.last_modified)
+        request = page_request(url, stored, as_feed_reader=as_feed_reader)
+        request = replace(request, may_redirect=may_redirect)
+        if self._options.render:
+            request = replace(request, etag="", last_modified="")
         try:
-            response = await self.fetcher.fetch(request)
-            if response.status == 304 and stored and is_unlisted(response) and not stored.noindex:
+            response = await self._fetch(request)
+            if response.status == 304 and stored and not stored.is_same_as(response):
                 response = await self.fetcher.fetch(replace(request, etag="", last_modified=""))
         except FetchError as error:
             # Sign-in and consent pages are often on another host, or closed to robots.
@@ -117,7 +76,7 @@ class PageLoader:
                 return wall_failure(url, why, was_good=stored is not None)
             return _failure(error, was_good=stored is not None)
         if response.forbidden and response.status != 304:
-            page = await _translated(response)
+            page = await self._translated(response)
             if isinstance(page, LoadFailure) or page.kind != "feed":
                 why = f"The site's robots.txt forbids {url}, and it is no feed."
                 return LoadFailure(why, refused=True)
@@ -132,11 +91,13 @@ class PageLoader:
         """The page before its regions are applied, with the browser's response if it was drawn."""
         if self._options.render and "html" in response.content_type.lower():
             response, page = await self._drawn(response)
-        elif isinstance(page := await _translated(response, kind), LoadFailure):
+        elif isinstance(page := await self._translated(response, kind), LoadFailure):
             if page.shell:
                 response, page = await self._drawn(response)
-        elif self._is_unfinished(response, page):
-            response, page = await self._drawn_if_better(response, page)
+        elif unfinished := self._unfinished(response, page):
+            async with self._browser.turn:
+                if self._is_worth_drawing(response.url, unfinished):
+                    response, page = await self._drawn_if_better(response, page, unfinished)
         return response, page
 
     async def _understand(
@@ -147,16 +108,14 @@ class PageLoader:
         loaded = LoadedPage(response.url, None, body_hash, response.etag, response.last_modified)
         is_html = "html" in response.content_type.lower()
         unlisted = is_unlisted(response)
-        # The header can come or go while the body stays. A 304 need not repeat it.
-        relisted = stored and response.status != 304 and unlisted != stored.noindex
-        afresh = relisted or (self._options.render and is_html)
+        afresh = self._options.render and is_html
         asked = self._readable(url)
         # A redirect may end at a sign-in page that is stored as a page of its own.
         is_diverted = response.url != url and (
             asked not in (None, stored) or detour(url, response.url)
         )
         afresh = afresh or (bool(is_diverted) and response.status != 304)
-        if stored and stored.body_hash == body_hash and not afresh:
+        if stored and not afresh and (response.status == 304 or stored.is_same_as(response)):
             return loaded
         kind = sniff(body, response.url, response.content_type)
         if why := changed_kind(asked.kind if asked else "", kind):
@@ -175,7 +134,7 @@ class PageLoader:
             self._options.on_form(translated)
         if page.kind == "html" and (refine := self._options.refine):
             try:
-                page = await asyncio.wrap_future(TRANSLATING.submit(refine, translated, page))
+                page = await self._session.on_thread(refine, translated, page)
             except TranslationError as error:
                 return LoadFailure(str(error))
         if unlisted:
@@ -185,13 +144,17 @@ class PageLoader:
             return LoadedPage(response.url, page, 0, "", "", suspect=doubt)
         return replace(loaded, document=page, suspect=doubt)
 
-    def _is_unfinished(self, response: Response, page: Document) -> bool:
-        if not self._options.browser:
-            return False
-        stored = self._readable(response.url)
+    def _unfinished(self, response: Response, page: Document) -> PageKind | None:
+        if not self._options.browser or self._browser.missing:
+            return None
+        kind = unfinished_kind(page, response.body, response.url)
+        is_due = kind and self._is_worth_drawing(response.url, kind)
+        return kind if is_due and self._options.lacks_matches(page) else None
+
+    def _is_worth_drawing(self, url: str, kind: PageKind) -> bool:
+        stored = self._readable(url)
         was_drawn = stored is not None and stored.body_hash in (0, RESTATED)
-        suspect = self._browser.suspects(page, response.body, was_drawn=was_drawn)
-        return suspect and self._options.lacks_matches(page) and not self._browser.missing
+        return was_drawn or self._options.drawing.is_worth_drawing(kind)
 
     async def _drawn(self, response: Response) -> tuple[Response, Document | LoadFailure]:
         if missing := self._browser.missing if self._options.browser else _NO_BROWSER:
@@ -205,27 +168,53 @@ class PageLoader:
             return response, replace(_failure(error, was_good=True), gone=False)
         except RenderingUnavailableError as error:
             return response, LoadFailure(str(error), sitewide=True)
-        page = await _translated(drawn)
+        page = await self._translated(drawn)
         if isinstance(page, LoadFailure) and page.shell:
             page = LoadFailure(
                 f"{response.url}: The page stayed empty even after its scripts had run."
             )
         return drawn, page
 
-    async def _drawn_if_better(self, plain: Response, page: Document) -> tuple[Response, Document]:
+    async def _drawn_if_better(
+        self, plain: Response, page: Document, kind: PageKind
+    ) -> tuple[Response, Document]:
         drawn, better = await self._drawn(plain)
         if isinstance(better, LoadFailure):
             return replace(plain), page  # a copy counts as drawn, so the next crawl tries again
-        self._browser.note(helped=better.text != page.text)
-        return (drawn, better) if better.text != page.text else (plain, page)
+        gained = gains(page, better) or not self._options.lacks_matches(better)
+        self._options.drawing.note(kind, plain.url, gained=gained)
+        return (drawn, better) if gained else (plain, page)
+
+    async def _fetch(self, request: Request) -> Response:
+        ahead, self.ahead = self.ahead, None
+        if ahead is None or ahead.request != request:
+            return await self._session.fetch(request)
+        if isinstance(ahead.result, FetchError):
+            raise ahead.result
+        return ahead.result
+
+    async def _translated(self, response: Response, kind: str = "") -> Document | LoadFailure:
+        kind = kind or sniff(response.body, response.url, response.content_type)
+        if not is_heavy(kind, response.body):
+            with suppress(TranslatorLostError):
+                pool = self._session.network.translators
+                return await pool.call(read_document, response, kind, False)
+        return await self._session.on_thread(read_document, response, kind, True)
 
     def _readable(self, url: str) -> StoredPage | None:
         page = self._options.known(url)
         return page if page and page.readable else None
 
 
-def is_unlisted(response: Response) -> bool:
-    return says_noindex(response.headers.get("x-robots-tag", ""))
+def page_request(url: str, stored: StoredPage | None, *, as_feed_reader: bool) -> Request:
+    """The request for a page, if it has changed since its readable copy."""
+    return Request(
+        url,
+        etag=stored.etag if stored else "",
+        last_modified=stored.last_modified if stored else "",
+        as_feed_reader=as_feed_reader and (stored is None or stored.kind == "feed"),
+        waits_for_room=True,
+    )
 
 
 def is_refusal(error: FetchError) -> bool:
@@ -233,17 +222,14 @@ def is_refusal(error: FetchError) -> bool:
     return error.kind == "robots" or error.status in (*_DEAD, *_DENIED)
 
 
-async def _translated(response: Response, kind: str = "") -> Document | LoadFailure:
-    kind = kind or sniff(response.body, response.url, response.content_type)
-    if is_heavy(kind, response.body):
-        return await asyncio.wrap_future(TRANSLATING.submit(read_document, response, kind))
-    return read_document(response, kind)
-
-
-def read_document(response: Response, kind: str = "") -> Document | LoadFailure:
+def read_document(
+    response: Response, kind: str = "", capped: bool | None = None
+) -> Document | LoadFailure:
     """A bot check, a sign-in wall or an empty shell counts as a failure."""
     try:
-        document = translate(response.body, response.url, response.content_type, kind=kind)
+        document = translate(
+            response.body, response.url, response.content_type, kind=kind, capped=capped
+        )
     except TranslationError as error:
         return LoadFailure(str(error))
     if why := wall(document, response.body):
@@ -266,7 +252,7 @@ def wall_failure(url: str, why: str, *, was_good: bool = True) -> LoadFailure:
 def fetch_page(url: str, credentials: Credentials | None, options: LoadOptions) -> Response:
     """The page as a crawl would see it: drawn, if that is asked for or it is an empty shell."""
     with DownloadSession[None, None](credentials) as session:
-        fetched = session.wait_for(session.fetcher.fetch(Request(url)))
+        fetched = session.wait_for(session.fetch(Request(url)))
         loader = PageLoader(session, options)
         return session.wait_for(loader.read_whole(fetched))[0]
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 from itertools import islice
 
 from crawling.download.frames import MOST_NESTED, content_links
-from crawling.download.loader import LoadFailure, LoadOptions, PageLoader
+from crawling.download.loader import LoadOptions, PageLoader
+from crawling.download.outcomes import LoadFailure
 from crawling.download.session import DownloadSession
 from crawling.net.messages import Credentials
 from search.documents import Document, joined

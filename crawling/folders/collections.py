@@ -13,7 +13,7 @@ from aigents_lib.users import User
 from crawling.folders.files import url_of
 from crawling.folders.models import Collection
 from crawling.folders.tasks import LEASE
-from search.deletion import discard, discard_source
+from search.deletion import discard, discard_sources
 from search.models import MAX_URL_LENGTH, Source, Subscription, lock_sources
 from search.signals import keep_checked_of_site
 
@@ -58,7 +58,7 @@ def remove_collection(collection: Collection, *, checked_too: bool = False) -> N
     if not checked_too:
         keep_checked_of_site(collection)
     discard(Subscription.with_deleted.filter(pk=collection.pk), catch_up_from=None)
-    discard_source(collection.source, collection.user_id)
+    discard_sources([collection.source_id], collection.user_id)
 
 
 def _absolute(folder: Path) -> Path:

@@ -30,12 +30,12 @@ _PASSING_KINDS = {"dns", "connect", "timeout", "busy"}
 Outcome = Thumbnail | FetchError | UnusableImageError
 
 
-def fetch_batch(images: list[CachedImage]) -> None:
+def fetch_batch(images: list[CachedImage], seconds: float | None = None) -> None:
     """Images that are not fetched in time stay due."""
     shown = Finding.objects.filter(image_url__in=[image.url for image in images]).order_by()
     # A finding that has lost its site no longer tells which proxy to take.
     urls = list(set(shown.exclude(subscription=None).values_list("image_url", flat=True)))
-    outcomes = _fetch(urls, _proxied(urls), BATCH_SECONDS, paced=True)
+    outcomes = _fetch(urls, _proxied(urls), seconds or BATCH_SECONDS, paced=True)
     for image in images:
         if image.url not in urls:
             _leave_to_readers(image)

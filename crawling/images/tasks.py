@@ -38,7 +38,7 @@ def forget_unused() -> None:
     old.exclude(url__in=used).delete()
 
 
-@job("crawl")
+@job("fetch")
 def fetch_images(ids: list[int]) -> None:
     from crawling.images.cache import fetch_batch
 

@@ -1,8 +1,9 @@
-"""A site's headers, cookies, password and proxy, and whether its pages are drawn in a browser."""
+"""A site's headers, cookies, password, proxy and steps, and whether its pages are drawn."""
 
 import re
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import replace
+from typing import Any, Literal
 from urllib.parse import urljoin, urlsplit
 
 from django.db import transaction
@@ -10,6 +11,7 @@ from django.db.models import Q
 
 from aigents_lib.crypto import seal, unseal
 from aigents_lib.errors import BadInputError
+from aigents_lib.prepared import fetch, has_rows
 from aigents_lib.users import User
 from crawling.download.scope import Scope
 from crawling.leads.models import Access
@@ -17,6 +19,7 @@ from crawling.models import Schedule, Site
 from crawling.net.chromium import what_is_missing
 from crawling.net.messages import Credentials
 from crawling.net.proxies import Proxy, parse_proxy
+from crawling.net.steps import Step
 from crawling.net.urlnorm import host_of, origin_of
 from crawling.sites import make_own, request_crawl
 from search.models import Source, lock_sources
@@ -35,8 +38,13 @@ def access_of(site: Site) -> Access:
 
 def credentials_for(source: Source) -> Credentials | None:
     """Raises WorkFailedError if they were sealed with another key."""
-    access = Access.objects.filter(site__source=source).first() if source.private else None
-    if access is None or not any(getattr(access, name) for name in SECRETS):
+    is_own = source.private or source.owner_id is not None
+    accesses = fetch(Access.objects, site__source=source.pk) if is_own else []
+    return credentials_of(accesses[0], source) if accesses else None
+
+
+def credentials_of(access: Access, source: Source) -> Credentials | None:
+    if not _has_credentials(access):
         return None
     return Credentials(
         access.origin,
@@ -44,7 +52,14 @@ def credentials_for(source: Source) -> Credentials | None:
         unseal(access.cookies) if access.cookies else {},
         tuple(unseal(access.basic)) if access.basic else None,
         proxy_of(access),
+        tuple(map(_step, access.steps)),
+        _entrances(source) if access.steps else (),
     )
+
+
+def save_access(access: Access, origin: str) -> None:
+    access.origin = origin if _has_credentials(access) else ""
+    access.save()
 
 
 def proxy_of(access: Access) -> Proxy | None:
@@ -58,6 +73,27 @@ def proxy_credentials(user: User, url: str) -> Credentials | None:
         if host_of(access.origin).removeprefix("www.") == host:
             return Credentials(access.origin, proxy=proxy_of(access))
     return None
+
+
+def typed_credentials(
+    url: str, known: Credentials | None, cookies: str, basic: tuple[str, str] | None, proxy: str
+) -> Credentials | None:
+    """The known ones, with what is typed for an address and not yet stored."""
+    if not (cookies or basic or proxy):
+        return known
+    known = known or Credentials(origin_of(url))
+    if basic:
+        _basic(*basic)
+    origin = origin_of(url) if cookies or basic else known.origin
+    return replace(
+        known,
+        origin=origin,
+        headers=known.headers if known.origin == origin_of(url) else {},
+        cookies=_cookies(cookies) or known.cookies,
+        basic=basic or known.basic,
+        proxy=parse_proxy(proxy) if proxy else known.proxy,
+        steps=known.steps if known.origin == origin else (),
+    )
 
 
 def site_entering(user: User, url: str) -> Site | None:
@@ -82,7 +118,7 @@ def sites_entering(user: User, urls: Sequence[str]) -> dict[str, Site | None]:
 
 
 def may_draw(source: Source) -> bool:
-    return Site.objects.filter(source=source, browser=True).exists()
+    return has_rows(Site.objects, source=source.pk, browser=True)
 
 
 def rendering_of(site: Site) -> Rendering:
@@ -90,8 +126,8 @@ def rendering_of(site: Site) -> Rendering:
 
 
 def renders(source: Source) -> bool:
-    rendering = Access.objects.filter(site__source=source, render=True)
-    return source.owner_id is not None and rendering.exists()
+    is_own = source.owner_id is not None
+    return is_own and has_rows(Access.objects, site__source=source.pk, render=True)
 
 
 def scope_of(source: Source) -> Scope:
@@ -134,8 +170,7 @@ def set_credentials(
         setattr(access, name, sealed)
     if any(changes.values()):
         make_own(site, private=True)
-    access.origin = origin if any(getattr(access, name) for name in SECRETS) else ""
-    access.save()
+    save_access(access, origin)
     request_crawl(site, full=True)
 
 
@@ -151,6 +186,20 @@ def set_rendering(site: Site, rendering: Rendering) -> None:
     if always != access_of(site).render:
         Access.objects.update_or_create(site=site, defaults={"render": always})
     request_crawl(site, full=True)
+
+
+def _has_credentials(access: Access) -> bool:
+    return bool(access.steps) or any(getattr(access, name) for name in SECRETS)
+
+
+def _step(entry: dict[str, Any]) -> Step:
+    value = unseal(entry["sealed"]) if "sealed" in entry else entry["value"]
+    return Step(entry["action"], entry["target"], value, entry["optional"])
+
+
+def _entrances(source: Source) -> tuple[str, ...]:
+    moved = Schedule.objects.filter(source=source).exclude(moved_to="")
+    return (source.url, *moved.values_list("moved_to", flat=True))
 
 
 def _headers(text: str) -> dict[str, str]:

@@ -14,6 +14,7 @@ from crawling.leads.models import FoundForm, Lead, LeadRequest
 from crawling.leads.planner import LeadPosition, patterns_of, plans_for, stands_for, target
 from crawling.leads.wildcards import parse
 from crawling.models import Site
+from crawling.net.messages import Request
 from crawling.net.urlnorm import normalise
 from crawling.sites import make_own, request_crawl
 from search.models import lock_sources
@@ -117,7 +118,8 @@ def _refuse_forbidden_form(lead: LeadRequest, site: Site) -> None:
 
 def try_lead(lead: Lead, words: str = "") -> LeadTrial:
     """Fetch its first pages, with these words or the first topic's. Nothing is stored."""
-    from crawling.download.loader import LoadFailure, LoadOptions, PageLoader
+    from crawling.download.loader import LoadOptions, PageLoader
+    from crawling.download.outcomes import LoadFailure
     from crawling.download.session import DownloadSession
     from crawling.leads.walk import LeadWalk, ResultPage
 
@@ -133,6 +135,8 @@ def try_lead(lead: Lead, words: str = "") -> LeadTrial:
     with DownloadSession[None, ResultPage | LoadFailure | None](
         credentials_for(site.source)
     ) as session:
+        if session.steps:
+            session.wait_for(session.fetch(Request(site.url)))
         walk = LeadWalk(plan, LeadPosition(), PageLoader(session, options), scope)
         while not walk.place.done and len(trial.pages) < TRIED_PAGES:
             trial.words = plan.words[walk.place.rung]

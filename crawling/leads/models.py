@@ -100,6 +100,8 @@ class Access(models.Model):
     cookies = models.TextField(blank=True, editable=False)
     basic = models.TextField(blank=True, editable=False)
     proxy = models.TextField(blank=True, editable=False)
+    # The fields of each `Step`. A secret's value is empty, and is under "sealed".
+    steps = models.JSONField(default=list, editable=False)
 
     def __str__(self) -> str:
         return f"Access to site {self.site_id}"

@@ -1,42 +1,43 @@
 """Keeping a site's generated leads, and cutting them at a user's threshold."""
 
-from django.db.models import Max
-
 from aigents_lib.errors import BadInputError
+from aigents_lib.prepared import fetch
 from crawling.leads.cover import above, lead_order
 from crawling.leads.models import Access, LeadOrder
 from crawling.models import Site
 from crawling.paths.graph import LinkGraph
-from search.models import Page, PageQuerySet, Source
+from search.models import Page, PageQuerySet, Source, Subscription
 
 MOST_THRESHOLD = 100_000
 _DRIFT = 0.05
+# Without the pages of results, whose addresses have a fragment.
+ORDINARY_PAGES = Page.objects.exclude(url__contains="#")
+_READABLE = ORDINARY_PAGES.readable().values_list("url", flat=True)
+_SIZE = LeadOrder.objects.values_list("pages", flat=True)
+_THRESHOLDS = Access.objects.values_list("threshold", flat=True)
+_WATCHERS = Subscription.objects.values_list("pk")
 
 
 def ordinary_pages(source: Source) -> PageQuerySet:
-    """Without the pages of results, whose addresses have a fragment."""
-    return Page.objects.filter(source=source).exclude(url__contains="#")
+    return ORDINARY_PAGES.filter(source=source)
 
 
 def generate(source: Source, graph: LinkGraph, *, always: bool) -> None:
     """It reads every page's links, so it waits until the number of pages has changed enough."""
-    pages = ordinary_pages(source).readable()
-    if not always:
-        before = LeadOrder.objects.filter(source=source).values_list("pages", flat=True).first()
-        if before is not None and abs(pages.count() - before) <= _DRIFT * before:
-            return
-    links = {url: graph.targets_of(url) for url in pages.values_list("url", flat=True)}
-    made = {"rows": lead_order(links), "pages": len(links)}
-    LeadOrder.objects.update_or_create(source=source, defaults=made)
+    urls, before = fetch(_READABLE, source=source.pk), fetch(_SIZE, source=source.pk)
+    if before and not always and abs(len(urls) - before[0]) <= _DRIFT * before[0]:
+        return
+    links = {url: graph.targets_of(url) for url in urls}
+    order = LeadOrder(source=source, rows=lead_order(links), pages=len(links))
+    order.save(force_insert=not before)
 
 
 def leads_to_follow(source: Source) -> list[str]:
-    order = LeadOrder.objects.filter(source=source).first()
-    if order is None:
+    if not (orders := fetch(LeadOrder.objects, source=source.pk)):
         return []
-    threshold = Access.objects.filter(site__source=source).aggregate(most=Max("threshold"))["most"]
-    shared = source.subscriptions.count() > 1
-    return [lead.url for lead in above(order.leads, 1 if shared else threshold or 1)]
+    threshold = max(fetch(_THRESHOLDS, site__source=source.pk), default=1)
+    shared = threshold > 1 and len(fetch(_WATCHERS, source=source.pk)) > 1
+    return [lead.url for lead in above(orders[0].leads, 1 if shared else threshold)]
 
 
 def set_threshold(site: Site, threshold: int) -> None:

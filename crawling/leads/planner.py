@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from aigents_lib.hashing import hash_of
+from aigents_lib.prepared import fetch
 from crawling.download.scope import Scope
 from crawling.leads.form_scan import ScannedForm
 from crawling.leads.models import FoundForm, Lead, LeadRequest
@@ -20,6 +21,7 @@ MOST_FORMS = 3
 MOST_SEARCHES = 60
 MOST_ALTERNATIVES = 12
 _MOST_RUNGS = 4
+_FORMS = FoundForm.objects.order_by("furniture", "pk")
 _WORD = re.compile(r"(?<![$\w])\w+")
 
 
@@ -105,7 +107,7 @@ def automatic_plans(
     whole_site: bool,
 ) -> list[LeadPlan]:
     """The site's own search forms, filled in with each subscriber's topics."""
-    found = FoundForm.objects.filter(source=source, verdict="search").order_by("furniture", "pk")
+    found = fetch(_FORMS, source=source.pk, verdict="search")
     usable = [form for form in found if is_usable(form, scope, whole_site=whole_site)]
     if not usable:
         return []

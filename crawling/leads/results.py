@@ -89,6 +89,7 @@ def records_of(
         page,
         title=title,
         blocks=page.blocks if page.entries else blocks,
+        anchors=(),
         links=tuple(each._replace(block=bisect_right(kept, each.block) - 1) for each in links),
         images=tuple(
             i._replace(block=position[i.block]) for i in page.images if i.block in position

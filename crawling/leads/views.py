@@ -4,12 +4,15 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.text import Truncator
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from aigents_lib.errors import BadInputError, WorkFailedError
 from aigents_lib.requests import UserRequest
+from aigents_lib.responses import confirmation
 from crawling.leads import access, edits
 from crawling.leads.forms import CredentialsForm, LeadForm, ThresholdForm
 from crawling.leads.models import FoundForm, Lead
@@ -50,11 +53,17 @@ def lead_from_form(request: UserRequest, pk: int, form_id: int) -> HttpResponse:
     return _editor(request, Lead(site=site, **edits.fields_of(_found(site, form_id))))
 
 
-@require_POST
 def delete_lead(request: UserRequest, pk: int, lead_id: int) -> HttpResponse:
-    get_object_or_404(_site(request, pk).leads, pk=lead_id).delete()
-    messages.success(request, "The lead is deleted. Its findings stay.")
-    return redirect("leads:site", pk)
+    lead = get_object_or_404(_site(request, pk).leads, pk=lead_id)
+    if request.method == "POST":
+        lead.delete()
+        messages.success(request, "The lead is deleted. Its findings stay.")
+        return redirect("leads:site", pk)
+    question = f"Delete the lead {Truncator(lead).chars(80)}?"
+    effect = "Crawls no longer follow it. Its findings stay."
+    return confirmation(
+        request, question, effect, "Delete the lead", reverse("leads:site", args=[pk])
+    )
 
 
 @require_POST

@@ -7,7 +7,8 @@ from urllib.parse import parse_qsl, unquote_plus, urlencode, urlsplit
 
 from aigents_lib.errors import BadInputError, WorkFailedError
 from aigents_lib.hashing import hash_of
-from crawling.download.loader import LoadFailure, PageLoader
+from crawling.download.loader import PageLoader
+from crawling.download.outcomes import LoadFailure
 from crawling.download.scope import Scope
 from crawling.leads.counts import announcement_of, records_on
 from crawling.leads.html_forms import Form, Submission, forms_in, path_of

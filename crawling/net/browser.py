@@ -1,19 +1,22 @@
 """Draws a page in Chromium, for sites whose text is written by scripts."""
 
 import asyncio
-from contextlib import AsyncExitStack, suppress
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
-from crawling.net.chromium import RenderingUnavailableError, launch, what_is_missing
+from crawling.net.chromium import Chromium, RenderingUnavailableError, what_is_missing
 from crawling.net.client import USER_AGENT
 from crawling.net.failures import failure, spelled_size
 from crawling.net.fetcher import Fetcher
 from crawling.net.messages import MAX_BYTES, Response
 from crawling.net.relay import PartCache, Relay
+from crawling.net.urlnorm import origin_of
 
 if TYPE_CHECKING:
-    from playwright.async_api import Browser, BrowserContext, Page
+    from playwright.async_api import BrowserContext, Page
 
 TABS = 2
 MAX_SECONDS = 45.0
@@ -45,6 +48,12 @@ _PREPARE = """(() => {
   window.clearTimeout = id => { timers.delete(id); clear(id); };
   Object.defineProperty(window, "aigentsTimers", {get: () => timers.size});
 })()"""
+_RESTORE = """(origin, stored) => {
+  if (location.origin !== origin) return;
+  for (const [kind, entries] of Object.entries(stored))
+    for (const [key, value] of Object.entries(entries))
+      if (window[kind].getItem(key) === null) window[kind].setItem(key, value);
+}"""
 # Digits are left out of the measure, so that a counter or a clock is not taken for drawing.
 _STATE = """() => document.readyState === "complete" && !window.aigentsTimers
   ? (document.documentElement?.textContent ?? "").replace(/\\d/g, "").length : null"""
@@ -65,15 +74,15 @@ _SERIALISE = """limit => {
 
 
 class Renderer:
-    """One browser, started by the first page. Each page gets a fresh profile."""
+    """Draws one fetcher's pages. Each page gets a fresh profile."""
 
-    def __init__(self, fetcher: Fetcher) -> None:
+    def __init__(self, fetcher: Fetcher, chromium: Chromium | None = None) -> None:
         self._fetcher = fetcher
-        self._parts = PartCache()
+        self.parts = PartCache()
+        # By origin, the web storage that a site's steps have left, with which each page begins.
+        self.storage: dict[str, dict[str, dict[str, str]]] = {}
         self._tabs = asyncio.Semaphore(TABS)
-        self._starting = asyncio.Lock()
-        self._running = AsyncExitStack()
-        self._browser: Browser | None = None
+        self._chromium = chromium or Chromium()
 
     async def __aenter__(self) -> Self:
         if missing := what_is_missing():
@@ -81,7 +90,7 @@ class Renderer:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._running.aclose()
+        await self._chromium.leave(self)
 
     async def render(self, response: Response) -> Response:
         """The page as drawn; what is not HTML comes back as it is. Raises FetchError.
@@ -90,61 +99,46 @@ class Renderer:
         """
         from playwright.async_api import Error
 
-        if not _is_html(response):
+        if response.after_steps or not is_html(response):
             return response
-        relay = Relay(self._fetcher, response, self._parts)
-        async with self._tabs:
-            try:
-                html = await self._draw(await self._started(), relay)
-            except TimeoutError:
-                cause = f"its scripts did not finish drawing it in {MAX_SECONDS:g} s."
-                raise failure(response.url, "timeout", cause) from None
-            except Error as error:
-                raise failure(response.url, "protocol", "the browser failed on it.") from error
-        if html is None:
-            cause = f"it is larger than {spelled_size(MAX_BYTES)} when drawn."
-            raise failure(response.url, "too-large", cause)
-        return replace(
-            relay.document,
-            body=html.encode(errors="replace"),
-            content_type="text/html; charset=utf-8",
-            etag="",
-            last_modified="",
-        )
-
-    async def _started(self) -> "Browser":
-        from playwright.async_api import async_playwright
-
-        async with self._starting:
-            if self._browser is None or not self._browser.is_connected():
-                await self._running.aclose()
-                playwright = await self._running.enter_async_context(async_playwright())
-                self._browser = await self._running.enter_async_context(await launch(playwright))
-            return self._browser
-
-    async def _draw(self, browser: "Browser", relay: Relay) -> str | None:
-        context = await browser.new_context(
-            user_agent=USER_AGENT, service_workers="block", accept_downloads=False
-        )
+        relay = Relay(self._fetcher, response, self.parts)
         try:
-            async with asyncio.timeout(MAX_SECONDS):
-                page = await self._open(context, relay)
-                await _settle(page, relay)
-                shown = await page.evaluate("document.body?.innerText.length ?? 0")
-                relay.raise_if_incomplete(blank=shown < BLANK_CHARACTERS)
-                html: str | None = await page.evaluate(_SERIALISE, MAX_BYTES)
-                return html
-        finally:
-            await relay.close()
-            await context.close()
+            async with self.tab(relay) as page, asyncio.timeout(MAX_SECONDS):
+                await settle(page, relay)
+                html = await serialise(page, relay)
+        except TimeoutError:
+            cause = f"its scripts did not finish drawing it in {MAX_SECONDS:g} s."
+            raise failure(response.url, "timeout", cause) from None
+        except Error as error:
+            raise failure(response.url, "protocol", "the browser failed on it.") from error
+        return as_drawn(relay.document, html)
+
+    @asynccontextmanager
+    async def tab(self, relay: Relay) -> AsyncIterator["Page"]:
+        """One that has begun to load the relay's document."""
+        async with self._tabs, self._chromium.tabs:
+            browser = await self._chromium.join(self)
+            context = await browser.new_context(
+                user_agent=USER_AGENT, service_workers="block", accept_downloads=False
+            )
+            try:
+                async with asyncio.timeout(MAX_SECONDS):
+                    page = await self._open(context, relay)
+                yield page
+            finally:
+                await relay.close()
+                await context.close()
 
     async def _open(self, context: "BrowserContext", relay: Relay) -> "Page":
         from playwright.async_api import Error
 
         url = relay.document.url
+        origin = origin_of(url)
         for name, value in self._fetcher.cookies(url).items():
             with suppress(Error):
-                await context.add_cookies([{"name": name, "value": value, "url": url}])
+                await context.add_cookies([{"name": name, "value": value, "url": f"{origin}/"}])
+        if stored := self.storage.get(origin):
+            await context.add_init_script(f"({_RESTORE})(...{json.dumps([origin, stored])})")
         await context.add_init_script(_PREPARE)
         page = await context.new_page()
         await relay.attach(page)
@@ -152,7 +146,23 @@ class Renderer:
         return page
 
 
-async def _settle(page: "Page", relay: Relay) -> None:
+async def serialise(page: "Page", relay: Relay) -> str:
+    """Raises FetchError if the page lacks its data or is too large."""
+    shown = await page.evaluate("document.body?.innerText.length ?? 0")
+    relay.raise_if_incomplete(blank=shown < BLANK_CHARACTERS)
+    html: str | None = await page.evaluate(_SERIALISE, MAX_BYTES)
+    if html is None:
+        cause = f"it is larger than {spelled_size(MAX_BYTES)} when drawn."
+        raise failure(relay.document.url, "too-large", cause)
+    return html
+
+
+def as_drawn(document: Response, html: str) -> Response:
+    body, kind = html.encode(errors="replace"), "text/html; charset=utf-8"
+    return replace(document, body=body, content_type=kind, etag="", last_modified="")
+
+
+async def settle(page: "Page", relay: Relay) -> None:
     """Until nothing is being fetched, no short timer is set, and the text has stopped changing."""
     from playwright.async_api import Error
 
@@ -172,7 +182,7 @@ async def _settle(page: "Page", relay: Relay) -> None:
         last, quiet = (state, relay.requests), quiet + 1 if resting else 0
 
 
-def _is_html(response: Response) -> bool:
+def is_html(response: Response) -> bool:
     if response.status == 304 or not response.body:
         return False
     kind = response.content_type.lower()

@@ -1,8 +1,10 @@
 """Finds the system's Chromium and starts it with no network access of its own."""
 
+import asyncio
 import logging
 import os
 import shutil
+from contextlib import AsyncExitStack
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+TABS = 4  # twice what one site may use
 HEAP_BYTES = 512 * 2**20
 
 _PROGRAMS = (
@@ -61,6 +64,36 @@ def what_is_missing() -> str:
             else "install Chromium (apt-get install chromium) or name it in AIGENTS_CHROMIUM"
         )
     return f"To read pages that scripts draw, {' and '.join(steps)}." if steps else ""
+
+
+class Chromium:
+    """One browser for a loop's renderers. It runs from the first that joins until all have left."""
+
+    def __init__(self) -> None:
+        self.tabs = asyncio.Semaphore(TABS)
+        self._users: set[object] = set()
+        self._changing = asyncio.Lock()
+        self._running = AsyncExitStack()
+        self._browser: Browser | None = None
+
+    async def join(self, user: object) -> "Browser":
+        from playwright.async_api import async_playwright
+
+        self._users.add(user)
+        async with self._changing:
+            if self._browser is None or not self._browser.is_connected():
+                await self._running.aclose()
+                playwright = await self._running.enter_async_context(async_playwright())
+                self._browser = await self._running.enter_async_context(await launch(playwright))
+            return self._browser
+
+    async def leave(self, user: object) -> None:
+        if user in self._users:
+            self._users.remove(user)
+            async with self._changing:
+                if not self._users:
+                    self._browser = None
+                    await self._running.aclose()
 
 
 async def launch(playwright: "Playwright") -> "Browser":

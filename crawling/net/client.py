@@ -6,13 +6,16 @@ import re
 import shutil
 import zlib
 from base64 import b64encode
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from tempfile import SpooledTemporaryFile, TemporaryFile
 from typing import IO
 from weakref import WeakSet
 
 import aiohttp
+from aiohttp.connector import Connection
 from aiohttp.http import HttpProcessingError
 from yarl import URL
 
@@ -54,6 +57,7 @@ _UNSENDABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 # They describe the connection, which is ours to manage.
 _OWN_HEADERS = {"host", "connection", "content-length", "transfer-encoding", "accept-encoding"}
 _DROPPED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError)
+_ON_SENT: ContextVar[Callable[[], None]] = ContextVar("on_sent")
 
 
 def _gunzip(body: IO[bytes], content_encoding: str, max_bytes: int) -> None:
@@ -137,20 +141,26 @@ class Hop:
     body: bytes = field(repr=False)
 
 
+class _NotedRequest(aiohttp.ClientRequest):
+    async def send(self, conn: Connection) -> aiohttp.ClientResponse:
+        _ON_SENT.get()()
+        return await super().send(conn)
+
+
 class HttpClient:
-    def __init__(self, credentials: Credentials | None) -> None:
+    def __init__(self, credentials: Credentials | None, shared_room: asyncio.Semaphore) -> None:
         self._private_origin = origin_of(credentials.origin) if credentials else None
         self._own_proxy = credentials.proxy if credentials else None
         self._private_headers = _credential_headers(credentials) if credentials else {}
         self._answered: set[str] = set()
-        self._room = asyncio.Semaphore(LARGE_AT_ONCE)
+        self._rooms = asyncio.Semaphore(LARGE_AT_ONCE), shared_room
         self._in_room: WeakSet[asyncio.Task[object]] = WeakSet()
         self._connectors: dict[Proxy | None, aiohttp.TCPConnector] = {}
         self._sessions: dict[tuple[Proxy | None, bool], aiohttp.ClientSession] = {}
         # The private origin has its own: cookies ignore ports, and a renewed session is a secret.
-        self._jars = {
-            private: aiohttp.CookieJar(unsafe=True, quote_cookie=False) for private in (False, True)
-        }
+        self._jars: dict[bool, aiohttp.CookieJar] = defaultdict(
+            lambda: aiohttp.CookieJar(unsafe=True, quote_cookie=False)
+        )
 
     async def close(self) -> None:
         for session in self._sessions.values():
@@ -165,8 +175,27 @@ class HttpClient:
         sent = jar.filter_cookies(URL(url, encoded=True))
         return {name: cookie.value for name, cookie in sent.items() if name not in hidden}
 
-    async def exchange(self, hop: Hop, request: Request, *, truncate: bool) -> Response:
+    def cookie_lines(self, url: str) -> list[str]:
+        """All cookies of its host, as `set_cookies` takes them."""
+        host, lines = URL(url).raw_host, []
+        for cookie in self._jars[origin_of(url) == self._private_origin]:
+            if f".{host}".endswith(f".{cookie['domain']}"):
+                parts = [f"{cookie.key}={cookie.coded_value}", f"Path={cookie['path']}"]
+                parts += [f"Domain={cookie['domain']}"] * (cookie["domain"] != host)
+                parts += [flag for flag in ("Secure", "HttpOnly") if cookie[flag.lower()]]
+                lines.append("; ".join(parts))
+        return lines
+
+    def set_cookies(self, url: str, lines: Sequence[str]) -> None:
+        """As if `url` had sent these Set-Cookie headers."""
+        jar = self._jars[origin_of(url) == self._private_origin]
+        jar.update_cookies_from_headers(lines, URL(url, encoded=True))
+
+    async def exchange(
+        self, hop: Hop, request: Request, on_sent: Callable[[], None], *, truncate: bool
+    ) -> Response:
         """Only a 2xx answer has a body. With `truncate`, one that is too large is cut short."""
+        _ON_SENT.set(on_sent)
         watchdog = _Watchdog(request.max_seconds)
         with SpooledTemporaryFile(_SPOOLED_BYTES) as spool:
             try:
@@ -192,9 +221,9 @@ class HttpClient:
         """Wait for a slot for a large body. It is held until the calling task ends."""
         task = asyncio.current_task()
         if task and task not in self._in_room:
-            await self._room.acquire()
             self._in_room.add(task)
-            task.add_done_callback(lambda _: self._room.release())
+            for room in self._rooms:
+                await _hold_until_done(room, task)
 
     async def _send(self, hop: Hop) -> aiohttp.ClientResponse:
         origin, url = origin_of(hop.url), URL(hop.url, encoded=True)
@@ -238,12 +267,18 @@ class HttpClient:
         return self._sessions[proxy, private]
 
 
+async def _hold_until_done(room: asyncio.Semaphore, task: asyncio.Task[object]) -> None:
+    await room.acquire()
+    task.add_done_callback(lambda _: room.release())
+
+
 def _new_session(connector: aiohttp.TCPConnector, jar: aiohttp.CookieJar) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         connector=connector,
         connector_owner=False,
         headers={"User-Agent": USER_AGENT, "Accept-Encoding": _ENCODINGS},
         cookie_jar=jar,
+        request_class=_NotedRequest,
         timeout=aiohttp.ClientTimeout(),
         trust_env=False,
         max_line_size=MAX_HEADER_BYTES,

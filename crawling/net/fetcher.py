@@ -13,8 +13,10 @@ from django.conf import settings
 from crawling.net.addresses import literal_refusal
 from crawling.net.client import Hop, HttpClient, sendable
 from crawling.net.failures import BUSY_STATUSES, failure, shortened, status_failure
+from crawling.net.hosts import Hosts
 from crawling.net.messages import TRAFFIC, Credentials, FetchError, Request, Response
-from crawling.net.pacing import SHORT_WAIT, HostPacer, QueryThread, retry_after
+from crawling.net.pacing import SHORT_WAIT, HostPacer, retry_after
+from crawling.net.queries import QueryThread
 from crawling.net.robots import Robots
 from crawling.net.urlnorm import host_of, normalise, origin_of, resolve
 
@@ -30,27 +32,33 @@ _PERMANENT = (301, 308)
 class Fetcher:
     """Keeps its connections and cookies while it is open.
 
-    Do not fetch inside a transaction: turns are taken on another database connection.
+    Do not fetch inside a transaction, since other processes must see the turns that it takes.
     """
 
-    def __init__(self, credentials: Credentials | None = None) -> None:
+    def __init__(self, credentials: Credentials | None = None, hosts: Hosts | None = None) -> None:
         self.credentials = credentials
         self.concurrency = POLITE_CONCURRENCY if settings.HOST_DELAY else FULL_CONCURRENCY
         self.requests = 0
-        self._pacers: dict[str, HostPacer] = {}
+        self._thread = QueryThread()
+        self._hosts = hosts = hosts or Hosts(self._thread)
+        self._lines: dict[str, tuple[HostPacer, asyncio.Semaphore]] = {}
+        self._client = HttpClient(credentials, hosts.room)
+        download = partial(self._follow, truncate=True)
+        # What a site shows to one signed-in user is not for the shared cache.
+        self._robots = (
+            Robots(download, None, {})
+            if credentials
+            else Robots(download, hosts.queries, hosts.robots)
+        )
 
     async def __aenter__(self) -> Self:
-        self._client = HttpClient(self.credentials)
-        self._queries = QueryThread() if settings.HOST_DELAY else None
-        # What a site shows to one signed-in user is not for the shared cache.
-        cache = None if self.credentials else self._queries
-        self._robots = Robots(partial(self._follow, truncate=True), cache)
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._lines.clear()
+        del self._robots  # It refers back to this.
         await self._client.close()
-        if self._queries:
-            await self._queries.close()
+        await self._thread.close()
 
     async def fetch(self, request: Request) -> Response:
         """Raises FetchError for everything but a 2xx or 304 answer."""
@@ -62,6 +70,12 @@ class Fetcher:
 
     def cookies(self, url: str) -> dict[str, str]:
         return self._client.cookies(url)
+
+    def cookie_lines(self, url: str) -> list[str]:
+        return self._client.cookie_lines(url)
+
+    def set_cookies(self, url: str, lines: list[str]) -> None:
+        self._client.set_cookies(url, lines)
 
     async def _follow(self, request: Request, *, truncate: bool) -> Response:
         first = hop = _first_hop(request)
@@ -99,18 +113,19 @@ class Fetcher:
                 if exempt and error.kind == "robots":
                     return False
                 raise
-            pacer = self._pacer(host_of(url))
+            pacer, _ = self._line(host_of(url))
             pacer.delay = max(pacer.delay, rules.crawl_delay)
         return True
 
     async def _ask(self, hop: Hop, request: Request, truncate: bool) -> Response:
-        pacer = self._pacer(host_of(hop.url))
+        pacer, slots = self._line(host_of(hop.url))
+        on_sent = pacer.note_sent if request.paced else lambda: None
         for _ in range(1 + MAX_RETRIES):
-            async with pacer.slots:
+            async with slots:
                 if request.paced:
                     await pacer.turn(hop.url)
                 self.requests += 1
-                answer = await self._client.exchange(hop, request, truncate=truncate)
+                answer = await self._client.exchange(hop, request, on_sent, truncate=truncate)
                 TRAFFIC.count(answer.body)
                 wait = retry_after(answer.headers) if answer.status in BUSY_STATUSES else None
                 if wait is None or not request.paced:
@@ -120,12 +135,11 @@ class Fetcher:
                 break
         return answer
 
-    def _pacer(self, host: str) -> HostPacer:
-        if host not in self._pacers:
-            self._pacers[host] = HostPacer(
-                host, settings.HOST_DELAY, self.concurrency, self._queries
-            )
-        return self._pacers[host]
+    def _line(self, host: str) -> tuple[HostPacer, asyncio.Semaphore]:
+        """The slots are this fetcher's own, so that a site that hangs holds up none on its host."""
+        if host not in self._lines:
+            self._lines[host] = self._hosts.pacer(host), asyncio.Semaphore(self.concurrency)
+        return self._lines[host]
 
 
 def fetch_now(request: Request, credentials: Credentials | None = None) -> Response:

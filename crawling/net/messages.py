@@ -6,6 +6,7 @@ from typing import Literal
 
 from aigents_lib.errors import WorkFailedError
 from crawling.net.proxies import Proxy
+from crawling.net.steps import Step
 
 MAX_BYTES = 32 * 2**20
 MAX_SECONDS = 120.0
@@ -23,6 +24,7 @@ FailureKind = Literal[
     "status",
     "busy",  # 429 or 503
     "protocol",
+    "step",  # one of the site's steps in the browser
 ]
 
 
@@ -84,6 +86,8 @@ class Response:
     borrowed_by: str = ""
     # It was fetched `as_feed_reader`, against robots.txt.
     forbidden: bool = False
+    # It is the page that a site's steps ended on, and so is drawn already.
+    after_steps: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +100,9 @@ class Credentials:
     basic: tuple[str, str] | None = field(default=None, repr=False)
     # For all requests, to any origin, in the place of the operator's.
     proxy: Proxy | None = None
+    # Taken in the browser before anything is read, on the start page, which has these addresses.
+    steps: tuple[Step, ...] = ()
+    entrances: tuple[str, ...] = ()
 
 
 class FetchError(WorkFailedError):

@@ -7,19 +7,20 @@ import asyncio
 import math
 import random
 import re
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from time import monotonic
-from typing import NamedTuple, ParamSpec, TypeVar
+from typing import NamedTuple
 
-from django.db import connections
+from django.db import transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from crawling.net.messages import FetchError, spelled_duration
 from crawling.net.models import HostTurn, RobotsCopy
+from crawling.net.queries import Queries
 
 # A Retry-After up to this long is waited out; a longer one is the caller's to schedule.
 SHORT_WAIT = 10.0
@@ -28,9 +29,7 @@ MAX_RETRY_AFTER = 24 * 3600.0
 MAX_HOLD = 3600.0
 # A turn further off than any Crawl-delay was given before the clock was set back.
 _LONGEST_OTHER_DELAY = timedelta(minutes=2)
-
-P = ParamSpec("P")
-T = TypeVar("T")
+_NEVER = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 class Wait(NamedTuple):
@@ -40,29 +39,12 @@ class Wait(NamedTuple):
     held: float
 
 
-class QueryThread:
-    """Runs a fetcher's queries on a thread of its own: Django allows none on an event loop."""
-
-    def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1, "queries")
-
-    async def run(self, query: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await asyncio.wrap_future(self._thread.submit(query, *args, **kwargs))
-
-    async def close(self) -> None:
-        await self.run(connections.close_all)
-        self._thread.shutdown()
-
-
 class HostPacer:
-    """One fetcher's queue for one host. Given a thread, it takes turns with all other fetchers."""
+    """One loop's queue for one host. Given queries, it takes turns with all other processes."""
 
-    def __init__(
-        self, host: str, delay: float, concurrency: int, queries: QueryThread | None
-    ) -> None:
+    def __init__(self, host: str, delay: float, queries: Queries | None) -> None:
         self.host = host
         self.delay = delay
-        self.slots = asyncio.Semaphore(concurrency)
         self._queries = queries
         self._queue = asyncio.Lock()
         self._last_start = self._held_until = -math.inf
@@ -73,11 +55,18 @@ class HostPacer:
                 await asyncio.sleep(wait)
             self._last_start = monotonic()
 
+    def note_sent(self) -> None:
+        """The delay counts from now: a busy loop may send a request well after its turn."""
+        self._last_start = monotonic()
+        if self.delay:
+            # The timer keeps this pacer in use, for a fetcher that comes within the delay.
+            asyncio.get_running_loop().call_later(self.delay, lambda _: None, self)
+
     async def hold(self, seconds: float) -> None:
         seconds = min(seconds, MAX_HOLD)
         self._held_until = max(self._held_until, monotonic() + seconds)
         if self._queries:
-            await self._queries.run(hold, self.host, seconds)
+            await self._queries.ask(_hold, (self.host, seconds))
 
     async def _try_turn(self, url: str) -> float:
         """0 if the turn is ours, or else how long to wait before asking again."""
@@ -85,7 +74,7 @@ class HostPacer:
         turn, held = self._last_start + self.delay - now, self._held_until - now
         if turn <= 0 and held <= 0:
             wait = (
-                await self._queries.run(claim_turn, self.host, self.delay)
+                await self._queries.ask(claim_turns, (self.host, self.delay))
                 if self._queries
                 else None
             )
@@ -99,28 +88,50 @@ class HostPacer:
         return max(turn, held, 0.001) + random.uniform(0, min(self.delay, 1) / 20)
 
 
-def claim_turn(host: str, delay: float) -> Wait | None:
-    """None if the turn is ours, and then nobody gets another for `delay` seconds."""
-    row = HostTurn.objects.filter(host=host)
-    while not row.filter(next_at__lte=Now(), held_until__lte=Now()).update(
-        next_at=Now() + timedelta(seconds=delay)
-    ):
-        if found := row.values_list("next_at", "held_until", Now()).first():
-            next_at, held_until, now = found
-            if next_at - now > timedelta(seconds=delay) + _LONGEST_OTHER_DELAY:
-                row.filter(next_at=next_at).update(next_at=Now(), held_until=Now())
-            # Otherwise the row came, or its turn did, since we asked.
-            elif max(next_at, held_until) > now:
-                return Wait((next_at - now).total_seconds(), (held_until - now).total_seconds())
+def claim_turns(wanted: Sequence[tuple[str, float]]) -> list[Wait | None]:
+    """For each host and delay: None if the turn is ours, and nobody gets another for that long."""
+    hosts = {host for host, _ in wanted}
+    rows = HostTurn.objects.filter(host__in=hosts)
+    # Before any row is locked, or two batches could deadlock.
+    if missing := sorted(hosts.difference(rows.values_list("host", flat=True))):
+        new = [HostTurn(host, _NEVER, _NEVER) for host in missing]
+        HostTurn.objects.bulk_create(new, ignore_conflicts=True)
+    with transaction.atomic():
+        locked = rows.select_for_update().order_by("host")
+        found = locked.values_list("host", "next_at", "held_until", Now())
+        return _take_turns(wanted, {row[0]: row[1:] for row in found})
+
+
+def _take_turns(
+    wanted: Sequence[tuple[str, float]], turns: dict[str, tuple[datetime, ...]]
+) -> list[Wait | None]:
+    waits: list[Wait | None] = []
+    taken = defaultdict(list)
+    for host, delay in wanted:
+        if host not in turns:  # It was forgotten as idle just now.
+            waits.append(Wait(0, 0))
+            continue
+        next_at, held_until, now = turns[host]
+        span = timedelta(seconds=delay)
+        if next_at - now > span + _LONGEST_OTHER_DELAY:
+            next_at = held_until = now
+            HostTurn.objects.filter(host=host).update(held_until=now)
+        if max(next_at, held_until) > now:
+            waits.append(Wait((next_at - now).total_seconds(), (held_until - now).total_seconds()))
         else:
-            new = HostTurn(host=host, next_at=Now(), held_until=Now())
-            HostTurn.objects.bulk_create([new], ignore_conflicts=True)
-    return None
+            waits.append(None)
+            turns[host] = now + span, held_until, now
+            taken[span].append(host)
+    for span, names in taken.items():
+        HostTurn.objects.filter(host__in=names).update(next_at=Now() + span)
+    return waits
 
 
-def hold(host: str, seconds: float) -> None:
-    until = Now() + timedelta(seconds=seconds)
-    HostTurn.objects.filter(host=host, held_until__lt=until).update(held_until=until)
+def _hold(holds: Sequence[tuple[str, float]]) -> list[None]:
+    for host, seconds in holds:
+        until = Now() + timedelta(seconds=seconds)
+        HostTurn.objects.filter(host=host, held_until__lt=until).update(held_until=until)
+    return [None] * len(holds)
 
 
 def forget_idle_hosts() -> None:

@@ -2,9 +2,8 @@
 
 import asyncio
 import re
-from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Iterator, MutableMapping, Sequence
+from dataclasses import dataclass, field, replace
 from time import monotonic
 
 from django.utils import timezone
@@ -13,7 +12,7 @@ from aigents_lib.encoding import decode_unicode
 from crawling.net.failures import failure
 from crawling.net.messages import FetchError, Request, Response
 from crawling.net.models import RobotsCopy
-from crawling.net.pacing import QueryThread
+from crawling.net.queries import Queries
 from crawling.net.urlnorm import normalise, origin_of
 
 PRODUCT_TOKEN = "aigents"
@@ -74,16 +73,27 @@ class _Copy:
     fetched_at: float
 
 
+@dataclass
+class RobotsCache:
+    """One origin's copy."""
+
+    copy: _Copy | None = None
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
 class Robots:
     """Each origin's rules, downloaded once however many requests wait for them."""
 
     def __init__(
-        self, download: Callable[[Request], Awaitable[Response]], queries: QueryThread | None
+        self,
+        download: Callable[[Request], Awaitable[Response]],
+        queries: Queries | None,
+        shared: MutableMapping[str, RobotsCache],
     ) -> None:
         self._download = download
         self._queries = queries
-        self._copies: dict[str, _Copy] = {}
-        self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._shared = shared
+        self._used: dict[str, RobotsCache] = {}
 
     async def admit(self, url: str, request: Request) -> RobotsRules:
         """The rules that allow `url`, to which `request` has led. Raises if they do not."""
@@ -101,19 +111,22 @@ class Robots:
 
     async def _rules(self, url: str, request: Request, max_age: float) -> RobotsRules:
         origin = origin_of(url)
-        async with self._locks[origin]:
-            copy = self._copies.get(origin)
+        if origin not in self._used:
+            self._used[origin] = self._shared.setdefault(origin, RobotsCache())
+        cache = self._used[origin]
+        async with cache.lock:
+            copy = cache.copy
             if copy and isinstance(copy.outcome, FetchError):
                 max_age = RECHECK_SECONDS
             if copy is None or monotonic() - copy.fetched_at > max_age:
-                copy = self._copies[origin] = await self._copy(origin, request, max_age)
+                copy = cache.copy = await self._copy(origin, request, max_age)
         if isinstance(copy.outcome, FetchError):
             error = copy.outcome
             raise FetchError(str(error), error.kind, url, error.status, error.retry_after)
         return copy.outcome
 
     async def _copy(self, origin: str, request: Request, max_age: float) -> _Copy:
-        stored = await self._queries.run(_load, origin) if self._queries else None
+        stored = await self._queries.ask(_load, origin) if self._queries else None
         if stored and 0 <= stored[1] <= max_age:
             return _Copy(RobotsRules(stored[0]), monotonic() - stored[1])
         wanted = Request(f"{origin}/robots.txt", max_bytes=MAX_BYTES, obey_robots=False)
@@ -125,25 +138,27 @@ class Robots:
                 return _Copy(_explained(error), monotonic())
             body = b""
         if self._queries:
-            await self._queries.run(_store, origin, body)
+            await self._queries.ask(_store, (origin, body))
         return _Copy(RobotsRules(body), monotonic())
 
 
-def _load(origin: str) -> tuple[bytes, float] | None:
-    """The stored file and its age in seconds."""
-    copy = RobotsCopy.objects.filter(origin=origin).first()
-    if copy is None:
-        return None
-    return bytes(copy.body), (timezone.now() - copy.fetched_at).total_seconds()
+def _load(origins: Sequence[str]) -> list[tuple[bytes, float] | None]:
+    """Each stored file, with its age in seconds."""
+    rows = RobotsCopy.objects.filter(origin__in=origins).values_list("origin", "body", "fetched_at")
+    now = timezone.now()
+    found = {origin: (bytes(body), (now - at).total_seconds()) for origin, body, at in rows}
+    return [found.get(origin) for origin in origins]
 
 
-def _store(origin: str, body: bytes) -> None:
+def _store(files: Sequence[tuple[str, bytes]]) -> list[None]:
+    now = timezone.now()
     RobotsCopy.objects.bulk_create(
-        [RobotsCopy(origin=origin, body=body, fetched_at=timezone.now())],
+        [RobotsCopy(origin, body, now) for origin, body in sorted(dict(files).items())],
         update_conflicts=True,
         unique_fields=["origin"],
         update_fields=["body", "fetched_at"],
     )
+    return [None] * len(files)
 
 
 def _means_no_rules(error: FetchError) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from aigents_lib.hashing import hash_of
+from aigents_lib.prepared import fetch
 from crawling.notices.models import Notice, replace_notices
 from crawling.translators import limits
 from search.documents import Document
@@ -14,7 +15,8 @@ from search.text.sentences import split_sentences
 
 def note_caps(subscriber: Subscriber, diffs: Sequence[PageDiff]) -> None:
     site = subscriber.subscription
-    old = site.notices.filter(kind=Notice.Kind.CAP, page__in=[diff.page.pk for diff in diffs])
+    pages = [diff.page.pk for diff in diffs]
+    old = fetch(Notice.objects, site=site.pk, kind=Notice.Kind.CAP, page__in=pages)
     new = {notice.key: notice for diff in diffs for notice in _notices(subscriber, diff)}
     replace_notices(old, new.values())
 

@@ -6,12 +6,13 @@ from django.db.models import Exists, OuterRef, Q
 from django.template.defaultfilters import pluralize
 
 from aigents_lib.hashing import hash_of
+from aigents_lib.prepared import fetch, has_rows
 from crawling.models import Crawl, Schedule, Site
 from crawling.notices.models import Notice, key_of, replace_notices
 from crawling.regions.stale_paths import RegionStatus, standings
 from search.codec import unpack_document
 from search.documents import Document, Item
-from search.models import Page, Topic
+from search.models import Page, PageVersion, Topic
 from search.news.matching import matches_in
 from search.news.models import Mention
 from search.news.outline import Outline
@@ -23,13 +24,14 @@ Kind, State = Notice.Kind, Mention.State
 _PAGES_TRIED = 20
 _LONGEST_NAME = 100
 _FEWEST_LISTED = 3  # fewer cards are not always seen as a list
+_STARTS = Page.objects.readable().defer("links")
 
 
 def note_stopped(crawl: Crawl, schedule: Schedule) -> None:
-    starts = Page.objects.readable().filter(source=crawl.source_id)
-    start = starts.filter(url=schedule.notes.get("reached", "")).defer("links").first()
-    for site in Site.objects.filter(source=crawl.source_id, reports_news=True):
-        old = list(site.notices.exclude(kind=Kind.CAP))
+    found = fetch(_STARTS, source=crawl.source_id, url=schedule.notes.get("reached", ""))
+    start = found[0] if found else None
+    for site in fetch(Site.objects, source=crawl.source_id, reports_news=True):
+        old = [each for each in fetch(Notice.objects, site=site.pk) if each.kind != Kind.CAP]
         # Only a source of one's own can have regions.
         regions = standings(site) if schedule.source.owner_id else []
         new = [notice for each in regions for notice in _region_notices(each)]
@@ -41,7 +43,9 @@ def note_stopped(crawl: Crawl, schedule: Schedule) -> None:
 
 
 def _topic_notices(site: Site, start: Page) -> list[Notice]:
-    if start.kind == "feed":
+    if start.kind == "feed" or not has_rows(
+        Mention.objects, subscription=site.pk, state__gt=State.PRESENT
+    ):
         return []
     mentions = Mention.objects.filter(subscription=site.pk, topic=OuterRef("pk"))
     absent = Topic.objects.filter(
@@ -105,6 +109,8 @@ def _list_notices(
         return []
     if standing:
         return standing
+    if not has_rows(PageVersion.objects, page=start.pk):
+        return []
     version = start.versions.filter(replaced_at__gte=crawl.started_at).order_by("pk").first()
     # Other regions give other items, and a region that is lost has a notice of its own.
     if version is None or any(e.lost or e.region.changed_at > version.seen_at for e in regions):

@@ -4,21 +4,25 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from sys import intern
 
+from aigents_lib.prepared import fetch
 from crawling.paths.routes import RouteLink, best_hops, layers
 from search.codec import unpack_addresses, unpack_links
 from search.documents import Link
 from search.models import Page
 
 _MOST_MOVES = 5
+_MOVES = Page.objects.exclude(moved_to="").values_list("url", "moved_to")
+_IDS = Page.objects.readable().values_list("url", "pk")
+_LINKS = Page.objects.values_list("url", "links")
+_READABLE_LINKS = Page.objects.readable().values_list("url", "links")
 
 
 class LinkGraph:
     def __init__(self, source_id: int, start: str, locate: Callable[[str], str | None]) -> None:
         """`locate` gives a link's address as the site's pages are stored, or None if it leaves."""
-        self._locate = locate
-        self._pages = Page.objects.filter(source=source_id)
-        self._moved = dict(self._pages.exclude(moved_to="").values_list("url", "moved_to"))
-        self._ids = dict(self._pages.readable().values_list("url", "pk"))
+        self._source, self._locate = source_id, locate
+        self._moved = dict(fetch(_MOVES, source=source_id))
+        self._ids = dict(fetch(_IDS, source=source_id))
         self._targets: dict[str, tuple[str, ...]] = {}
         self.start = self.resolve(start)
         self.hops_of = lru_cache(maxsize=256)(self._hops_of)
@@ -41,7 +45,7 @@ class LinkGraph:
 
     def _hops_of(self, url: str) -> dict[str, RouteLink]:
         """By the page that each link ends at; a hop keeps the address that the link names."""
-        blob = self._pages.filter(url=url).values_list("links", flat=True).first()
+        blob = dict(fetch(_LINKS, source=self._source, url=url)).get(url)
         links = [
             Link(located, link.text)
             for link in unpack_links(blob or b"")
@@ -55,8 +59,8 @@ class LinkGraph:
         if url not in self._ids:
             return
         first = self._ids[url] // 256 * 256
-        rows = self._pages.readable().filter(pk__gte=first, pk__lt=first + 256)
-        for page, blob in rows.values_list("url", "links"):
+        rows = fetch(_READABLE_LINKS, source=self._source, pk__gte=first, pk__lt=first + 256)
+        for page, blob in rows:
             located = map(self._locate, unpack_addresses(blob))
             ends = {self.resolve(each) if each in self._moved else each for each in located if each}
             self._targets[page] = tuple(sorted(intern(end) for end in ends if end in self._ids))

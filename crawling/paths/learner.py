@@ -5,8 +5,10 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from aigents_lib.errors import BadInputError
+from aigents_lib.prepared import fetch, prepared
 from crawling.paths.graph import LinkGraph
 from crawling.paths.models import CHANGES, LearnedPaths
 from crawling.paths.routes import Route, hops_to, parents_for
@@ -18,6 +20,7 @@ from search.news.subscribers import Subscribers
 BURN_OUT = 5  # crawls in a row in which a route led to no match
 _OTHER_SITES = 10
 _TEXTS_PER_SITE = 200
+_TOPICS = LearnedPaths.objects.values_list("topic", flat=True)
 
 
 def topics_of(subscribers: Subscribers) -> list[str]:
@@ -27,16 +30,28 @@ def topics_of(subscribers: Subscribers) -> list[str]:
 
 
 def known_routes(source: Source, topics: Iterable[str]) -> dict[str, list[Route]]:
-    return {each.topic: each.routes for each in source.paths.filter(topic__in=list(topics))}
+    return {topic: each.routes for topic, each in _learned(source, topics).items()}
+
+
+def _learned(source: Source, topics: Iterable[str]) -> dict[str, LearnedPaths]:
+    wanted, found = set(topics), fetch(LearnedPaths.objects, source=source.pk)
+    return {each.topic: each for each in found if each.topic in wanted}
+
+
+@prepared
+def _newest_public(*topics: str) -> "QuerySet[LearnedPaths, tuple[int]]":
+    public = LearnedPaths.objects.filter(topic__in=topics, source__private=False)
+    return public.order_by("-pk").values_list("pk")[:_OTHER_SITES]
 
 
 def texts_that_worked(topics: Collection[str], source: Source | None = None) -> set[str]:
     """Link texts on the way to these topics, here and on other public sites."""
-    learned = LearnedPaths.objects.filter(topic__in=list(topics)[:100])
-    elsewhere = learned.filter(source__private=False).order_by("-pk")[:_OTHER_SITES]
+    if not (some := list(topics)[:100]):
+        return set()
+    elsewhere = fetch(LearnedPaths.objects, pk__in=[pk for (pk,) in _newest_public(*some)])
     return {
         hop.text
-        for each in [*elsewhere, *(learned.filter(source=source) if source else ())]
+        for each in [*elsewhere, *(_learned(source, some).values() if source else ())]
         for route in each.routes[:_TEXTS_PER_SITE]
         for hop in route.hops
     }
@@ -55,16 +70,21 @@ def stored_matches(source: Source, subscribers: Subscribers) -> dict[str, set[st
 def learn(
     source: Source,
     graph: LinkGraph,
-    topics: Iterable[str],
+    topics: Collection[str],
     matched: Mapping[str, Collection[str]],
     tried: Collection[str] = (),
 ) -> None:
     """`matched` has each topic's matching pages, and `tried` every page that gave an answer."""
+    stored = _learned(source, topics)
     for topic in topics:
-        learned = source.paths.filter(topic=topic).first()
-        learned = learned or LearnedPaths(source=source, topic=topic)
+        learned = stored.get(topic) or LearnedPaths(source=source, topic=topic)
         hits = {graph.resolve(url) for url in matched.get(topic, ())}
         learned.keep(_mended(learned.routes, graph, {url for url in hits if url in graph}, tried))
+
+
+def forget_other_topics(source: Source, topics: Collection[str]) -> None:
+    if others := set(fetch(_TOPICS, source=source.pk)).difference(topics):
+        source.paths.filter(topic__in=others).delete()
 
 
 @transaction.atomic

@@ -17,7 +17,8 @@ from search.pages import RESTATED, PageStore, read_afresh
 MOST_REGIONS = 200
 DEEPEST_CONCEPT = 8
 _CHUNK = 500
-_RESTATING = {Role.WATCH, Role.IGNORE}  # the roles that change what a page says
+_RESTATING = {Role.WATCH, Role.IGNORE, Role.PRICE}  # the roles that change what a page says
+_LEADING = {Role.FOLLOW, Role.PAGER}  # and those that change where it leads
 
 
 @transaction.atomic
@@ -37,20 +38,20 @@ def save_region(site: Site, region: Region | None = None, **values: Any) -> Regi
         return region
     if site.source.owner_id is None:
         make_own(site)
-    if {region.role, (old or region).role} & _RESTATING:
+    if {region.role, (old or region).role} & (_RESTATING | _LEADING):
         _keep_former(site)
     region.changed_at, region.tried = timezone.now(), False
     region.save()
     region.sightings.all().delete()
     for role, pages in {(each.role, each.pages) for each in (old, region) if each}:
-        _reread(site, role, pages)
+        _reread(site, role, pages, is_new=old is None)
     return region
 
 
 @transaction.atomic
 def remove_region(region: Region) -> None:
     lock_sources([region.site.source_id])
-    if region.role in _RESTATING:
+    if region.role in _RESTATING | _LEADING:
         _keep_former(region.site)
     region.delete()
     _reread(region.site, region.role, region.pages)
@@ -84,7 +85,8 @@ def _keep_former(site: Site) -> None:
 
 
 def _forget_former(site: Site) -> None:
-    if not Page.objects.readable().filter(source=site.source_id, body_hash=RESTATED).exists():
+    restated = Page.objects.readable().filter(source=site.source_id, body_hash=RESTATED)
+    if site.baselined and not restated.exists():
         FormerRegions.objects.filter(site=site).delete()
 
 
@@ -113,7 +115,7 @@ def _tidy(region: Region) -> None:
         raise BadInputError(f"A concept can have {DEEPEST_CONCEPT} levels and 300 characters.")
 
 
-def _reread(site: Site, role: str, pages: str) -> None:
+def _reread(site: Site, role: str, pages: str, *, is_new: bool = False) -> None:
     schedule = Schedule.objects.select_for_update().get(source=site.source_id)
     if schedule.running:
         Rereading.objects.create(site=site, role=role, pages=pages)
@@ -121,7 +123,7 @@ def _reread(site: Site, role: str, pages: str) -> None:
     ids = [pk for pk, url in stored.values_list("pk", "url") if covers(pages, url)]
     for some in batches(ids, _CHUNK):
         read_afresh(stored.filter(pk__in=some), restated=role in _RESTATING)
-    if role in (Role.FOLLOW, Role.IGNORE):
+    if role in _LEADING or (role == Role.IGNORE and not is_new):
         # Other links are now followed, and the pages behind them were there all along.
         Subscription.objects.filter(pk=site.pk).update(baselined=False)
     if role == Role.FOLLOW and not schedule.running:

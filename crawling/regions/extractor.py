@@ -10,7 +10,7 @@ from django.utils import timezone
 from aigents_lib.errors import BadInputError
 from crawling.leads.access import scope_of
 from crawling.net.messages import Response
-from crawling.regions.items import PickedRecord, with_records
+from crawling.regions.items import PickedRecord, with_price, with_records
 from crawling.regions.models import FormerRegions, Region, Role, Sighting, covers
 from crawling.regions.twins import digest_of
 from crawling.translators import TranslationError
@@ -28,10 +28,11 @@ _MOST_EDITS = 10  # between two crawls, after which all that a page gains is tak
 
 
 def extractor_for(source: Source) -> "RegionExtractor | None":
+    if source.owner_id is None:  # only a source of one's own can have regions
+        return None
     regions = list(Region.objects.filter(site__source=source).order_by("pk"))
     former = FormerRegions.objects.filter(site__source=source).values_list("regions", flat=True)
-    earlier = [[Region(**fields) for fields in each] for each in former] if source.owner_id else []
-    earlier = earlier if len(earlier) <= _MOST_EDITS else []
+    earlier = [[Region(**fields) for fields in each] for each in former]
     return RegionExtractor(source, regions, earlier) if regions or earlier else None
 
 
@@ -42,6 +43,7 @@ class RegionExtractor:
         self._regions, self._earlier = regions, earlier
         restated = Page.objects.filter(source=source, body_hash=RESTATED)
         self._restated = set(restated.values_list("url", flat=True) if earlier else ())
+        self._is_widened = bool(earlier) and source.subscriptions.filter(baselined=False).exists()
         self._restyled: dict[int, list[str]] = {}
         self._scope = scope_of(source)
         sightings = Sighting.objects.filter(region__in=regions)
@@ -52,7 +54,7 @@ class RegionExtractor:
     @property
     def limits_links(self) -> bool:
         """The user has said which links to follow, so sitemaps should add no pages."""
-        return any(region.role == Role.FOLLOW for region in self._regions)
+        return any(region.role in (Role.FOLLOW, Role.PAGER) for region in self._regions)
 
     def apply(self, response: Response, whole: Document) -> Document:
         """Narrow the translated HTML page `whole` to its regions. Touches no database."""
@@ -65,24 +67,34 @@ class RegionExtractor:
                 narrowed = _narrowed(response, regions, proven)
                 document = _document(whole, narrowed, response.url)
                 self._note(url, whole, regions, narrowed)
+                # The amount that we would take instead is the one that the user has corrected.
+                if not narrowed["prices"] and any(
+                    each.role == Role.PRICE and each.pk in proven for each in regions
+                ):
+                    document = with_price(document, [], response.url)
         except (BadInputError, UnreadableError) as error:
             raise TranslationError(response.url, str(error).rstrip(".")) from None
+        if not (self._is_widened or url in self._restated):
+            return document
+        former = self._as_formerly_read(response, url, whole)
+        linked = set.intersection(*({link.url for link in each.links} for each in former))
+        document = replace(document, uncovered=frozenset(document.addresses - linked))
         if url in self._restated:
-            return replace(document, always_read=self._always_read(response, url, whole))
+            texts = (frozenset(block.text for block in each.blocks) for each in former)
+            return replace(document, always_read=frozenset.intersection(*texts))
         return document
 
-    def _always_read(self, response: Response, url: str, whole: Document) -> frozenset[str]:
-        """The blocks that the page would have had under each earlier set of regions."""
-        texts = []
-        for each in self._earlier:
-            document = whole
-            if regions := _covering(each, url):
-                try:
-                    document = _document(whole, _narrowed(response, regions), response.url)
-                except (BadInputError, UnreadableError, TranslationError):
-                    return frozenset()
-            texts.append(frozenset(block.text for block in document.blocks))
-        return frozenset.intersection(*texts)
+    def _as_formerly_read(self, response: Response, url: str, whole: Document) -> list[Document]:
+        """The page under each earlier set of regions, or an empty one if that cannot be known."""
+        if len(self._earlier) > _MOST_EDITS:
+            return [Document()]
+        try:
+            return [
+                _document(whole, _narrowed(response, regions), response.url) if regions else whole
+                for regions in (_covering(each, url) for each in self._earlier)
+            ]
+        except (BadInputError, UnreadableError, TranslationError):
+            return [Document()]
 
     def save(self) -> None:
         """The caller holds a transaction."""
@@ -133,6 +145,12 @@ class RegionExtractor:
                 )
 
 
+def read_with(response: Response, whole: Document, regions: Sequence[Region]) -> Document:
+    """What these regions, which need not be saved, make of a page."""
+    regions = _covering(regions, response.url)
+    return _document(whole, _narrowed(response, regions), response.url) if regions else whole
+
+
 def _covering(regions: Sequence[Region], url: str) -> list[Region]:
     return [region for region in regions if covers(region.pages, url)]
 
@@ -173,6 +191,11 @@ def _document(whole: Document, narrowed: "Selection", url: str) -> Document:
     records, rows = chain(*narrowed["records"]), chain(*narrowed["rows"])
     if picked := list(map(PickedRecord, records, rows)):
         document = with_records(document, picked, url)
+    if narrowed["prices"]:
+        document = with_price(document, narrowed["prices"], url)
+    if narrowed["is_paged"] and narrowed["links"] is None:
+        onward = (link for link in document.links if link.rel in ("next", "frame", "refresh"))
+        document = replace(document, links=tuple(onward))
     if narrowed["links"] is not None:
         wanted = set(narrowed["links"])
         kept = [k for k in document.links if k.url in wanted or k.rel in ("frame", "refresh")]

@@ -13,6 +13,8 @@ ROLES = [
     (Role.IGNORE, "Ignore: drop its text and links"),
     (Role.FOLLOW, "Follow: crawl only the links in it"),
     (Role.RECORDS, "Records: keep its rows as a table"),
+    (Role.PRICE, "Price: this is the product's price"),
+    (Role.PAGER, "Next page: on pages that have this, follow only the link to the next"),
 ]
 
 

@@ -1,4 +1,4 @@
-"""The records that a site's regions pick, as the items of their page."""
+"""The records and the price that a site's regions pick, as the items of their page."""
 
 import re
 from bisect import bisect_right
@@ -10,6 +10,7 @@ from typing import NamedTuple
 from crawling.translators.cleanup import label
 from crawling.translators.fields import kind_of, other_columns, priced, record_item
 from search.documents import CELL_EDGE, Block, Document, Item
+from search.text.values import find_values
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _MOST_TRIED = 20  # places at which one record's name stands
@@ -45,6 +46,28 @@ def with_records(document: Document, picked: Sequence[PickedRecord], url: str) -
     items.sort(key=lambda item: item.start)
     main = [document.main_item] if document.main_item else []
     return replace(document, blocks=tuple(blocks), items=(*main, *items))
+
+
+def with_price(document: Document, texts: Sequence[str], url: str) -> Document:
+    """The page as a product's, at the first of these that is a price, or else without one."""
+    item = document.main_item
+    if item is None or item.kind == "article":
+        name, image = (item.name, item.image) if item else (document.title, "")
+        item = Item(name, url, image, 0, len(document.blocks), "product", True)
+    unpriced = item._replace(price=None, price_text="", old_price=None, has_tiers=False)
+    for text in texts:
+        sums = [
+            v.parsed["value"] for v in find_values(text, document.language) if v.kind == "money"
+        ]
+        # Of "was $39, now $31", the translator knows which one holds.
+        if item.price in sums:
+            return replace(document, items=(item,))
+        if (picked := priced(unpriced, text, "", document.language)).price is not None:
+            # The markup knows better than a sign which dollar it is.
+            is_vague = "$" in text or not sums
+            picked = picked._replace(currency=(is_vague and item.currency) or picked.currency)
+            return replace(document, items=(picked,))
+    return replace(document, items=(unpriced,))
 
 
 def _item(

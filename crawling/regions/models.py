@@ -17,6 +17,8 @@ class Role(models.TextChoices):
     IGNORE = "ignore", "Ignore"
     FOLLOW = "follow", "Follow links"
     RECORDS = "records", "Records"
+    PRICE = "price", "Price"
+    PAGER = "pager", "Next page"
 
 
 def covers(pages: str, url: str) -> bool:

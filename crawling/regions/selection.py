@@ -10,6 +10,7 @@ from bs4 import Tag
 from crawling.net.urlnorm import normalise
 from crawling.regions.kinds import Look, is_alike, look_of
 from crawling.regions.paths import compile_path
+from crawling.regions.prices import price_text
 from crawling.regions.records import Record, all_rows, has_too_many, rows_of
 from crawling.regions.tree import PageTree, PathMatch, children_of, lineage
 from crawling.translators.fields import availability_of
@@ -24,6 +25,7 @@ _MARKED = re.compile(
     f"{_HEADING_START}[^{_HEADING_END}]*{_HEADING_END}?|^[^{_HEADING_START}]*{_HEADING_END}"
 )
 
+_MOST_PRICES = 5
 
 # Marks a struck-out element that is watched. Its start tag is then cut from the markup.
 _UNSTRUCK = "data-aigents-unstruck"
@@ -64,6 +66,7 @@ def excerpt(marked: Document, values: Sequence[str]) -> Document:
         images=tuple(image._replace(block=moved[image.block]) for image in marked.images),
         items=tuple(_watched(item, blocks) for item in items_within(marked.items, kept)),
         headings=(Heading(-1, first), *headings),
+        anchors=(),
     )
 
 
@@ -93,6 +96,8 @@ class Selection(TypedDict):
     looks: list[Look]  # for each rule
     cut: list[bool]  # for each rule: it has further records
     rows: list[list[str]]  # the text of each record on the page
+    is_paged: bool  # only the link to the next page is followed
+    prices: list[str]  # the text of the first few elements that hold the price
 
 
 def narrow(markup: bytes, url: str, rules: Sequence[RegionRule]) -> Selection:
@@ -141,6 +146,8 @@ def narrow(markup: bytes, url: str, rules: Sequence[RegionRule]) -> Selection:
             for rule, hits in zip(rules, found, strict=True)
         ],
         rows=texts,
+        is_paged=bool(by_role.get("pager")),
+        prices=[price_text(hit) for hit in by_role.get("price", [])[:_MOST_PRICES]],
     )
 
 

@@ -3,11 +3,12 @@
 from django import template
 from django.utils.html import format_html
 
-from crawling.activity import STATUSES, is_due
+from crawling.activity import STATUSES, is_due, next_check
 from crawling.models import Site
 
 register = template.Library()
 register.filter(is_due)
+register.filter(next_check)
 
 TONES = {"ok": "good", "crawling": "busy", "waiting": "info", "partial": "warn", "failing": "bad"}
 

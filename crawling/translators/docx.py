@@ -16,7 +16,8 @@ from crawling.translators.cleanup import BLANK_LINE, clean, label, language_tag
 from crawling.translators.errors import UnreadableError
 from crawling.translators.html.flow import join_cells
 from crawling.translators.hyphens import SOFT_HYPHEN, LineJoiner, without_ligatures
-from crawling.translators.xml import SAFE_OPTIONS, Element, defused, local_name
+from crawling.translators.safe_xml import defused
+from crawling.translators.xml import SAFE_OPTIONS, Element, local_name
 from search.documents import Block, Document, Link
 
 _MAIN_PART = re.compile(r"word/document\d*\.xml")

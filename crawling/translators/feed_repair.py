@@ -12,7 +12,8 @@ _PROLOG = re.compile(rb"<\?xml\s|<!DOCTYPE\s++(?!html|HTML)")
 _WARNING = re.compile(rb"(?:warning|notice|deprecated|error|standards)(?:</b>)?:", re.IGNORECASE)
 _QUOTING = (b"script", b"textarea", b"pre", b"code", b"xmp", b"template")
 _REFERENCE = re.compile(
-    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|&(?!#\d+;|#[xX][\da-fA-F]+;)(?:(\w{1,40});)?",
+    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)"
+    r"|&(?![lg]t;|amp;|quot;|apos;|#\d+;|#[xX][\da-fA-F]+;)(?:(\w{1,40});)?",
     re.DOTALL,
 )
 _DECLARED = re.compile(r"<!ENTITY\s+(\w+)")
@@ -46,7 +47,7 @@ def without_junk(body: bytes) -> bytes:
 
 def with_sound_references(source: str) -> str:
     """A bare "&" is escaped, and an entity of HTML becomes its number."""
-    known = {"amp", "lt", "gt", "quot", "apos", *_DECLARED.findall(source)}
+    known = set(_DECLARED.findall(source))
 
     def mended(found: re.Match[str]) -> str:
         if found[0][0] != "&" or found[1] in known:

@@ -4,30 +4,22 @@ from datetime import UTC, datetime
 from io import BytesIO
 from typing import Any
 
-import feedparser
-
 from crawling.translators.entries import FeedEntry, feed_document
 from crawling.translators.errors import UnreadableError
 from crawling.translators.feed_repair import with_sound_references
 from crawling.translators.registry import read_embedded_html
-from crawling.translators.xml import defused
+from crawling.translators.regular_feed import parse_regular
+from crawling.translators.safe_xml import defused
 from search.documents import Document
 
 
 def read(source: str, url: str) -> Document:
-    parsed = feedparser.parse(
-        # A stream, because feedparser would open a string as a path or a URL.
-        BytesIO(defused(with_sound_references(source))),
-        response_headers={"content-type": "application/xml; charset=utf-8"},
-        sanitize_html=False,
-        resolve_relative_uris=False,
-    )
-    feed = parsed.feed
-    if not parsed.entries and (parsed.bozo or not parsed.get("version")):
-        raise UnreadableError("it is a broken feed, with no item that can be read")
+    data = defused(with_sound_references(source))
+    parsed = parse_regular(data) or _parse_any(data)
+    feed = parsed["feed"]
     pages = (link.get("href", "") for link in feed.get("links", ()) if link.get("rel") == "next")
     return feed_document(
-        map(_item, parsed.entries),
+        map(_item, parsed["entries"]),
         url,
         title=_title(feed),
         language=feed.get("language") or "",
@@ -35,11 +27,27 @@ def read(source: str, url: str) -> Document:
     )
 
 
+def _parse_any(data: bytes) -> Any:
+    import feedparser
+
+    parsed = feedparser.parse(
+        # A stream, because feedparser would open a string as a path or a URL.
+        BytesIO(data),
+        response_headers={"content-type": "application/xml; charset=utf-8"},
+        sanitize_html=False,
+        resolve_relative_uris=False,
+    )
+    if not parsed.entries and (parsed.bozo or not parsed.get("version")):
+        raise UnreadableError("it is a broken feed, with no item that can be read")
+    return parsed
+
+
 def _item(entry: Any) -> FeedEntry:
     summary = {"value": entry.get("summary", ""), "type": "html", **entry.get("summary_detail", {})}
     content = max([*entry.get("content", ()), summary], key=lambda each: len(each["value"]))
     link = entry.get("link", "")
-    if entry.get("guidislink") and not link.startswith(("http://", "https://", "/")):
+    is_id = entry.get("guidislink") and link == entry.get("id")
+    if is_id and not link.startswith(("http://", "https://", "/")):
         link = ""
     moment = dict(entry).get("updated_parsed") or entry.get("published_parsed")
     return FeedEntry(

@@ -108,9 +108,10 @@ class Suspect:
 
     def when_linked(self, url: str) -> str:
         """The wall that it is, behind a link that has never given anything else."""
-        why = self._announced
+        if not self._is_short or (why := self._announced) not in GATES:
+            return ""
         is_sure = self.has_password if why == SIGN_IN else bool(self._spoken_of(self._content))
-        return why if why in GATES and is_sure and self._is_short and not place_of(url) else ""
+        return why if is_sure and not place_of(url) else ""
 
     def instead_of(self, before: Document, asked: str, landed: str) -> str:
         """The wall that it is, in the place of this stored copy."""
@@ -163,9 +164,11 @@ class Suspect:
         said = headlines(self.document, [] if has_more else content)
         if why := headline_cause(said, _CAUSES):
             return why
+        if not (why := phrase_cause(said, _CAUSES)):
+            return ""
         # An article may be about cookies, and a notice may start with a banner.
         is_alone = sum(map(_is_statement, content)) <= (bool(content) and content[0].kind != "text")
-        return phrase_cause(said, _CAUSES) if is_alone else ""
+        return why if is_alone else ""
 
     def _is_bare_frame_of(self, earlier: "Suspect") -> bool:
         """Only the menus are left. A page that has nothing more to say keeps its heading."""

@@ -14,7 +14,7 @@ from crawling.translators.feed_repair import without_junk
 from crawling.translators.fields import with_settled_dates
 from crawling.translators.html.hazards import is_risky
 from crawling.translators.sniffer import ending_of, sniff
-from search.documents import Block, Document, Heading, Image, Item, Link
+from search.documents import Anchor, Block, Document, Heading, Image, Item, Link
 
 _NOT_DOCUMENTS = """
     7z aac apk avi avif bin bmp bz2 class css deb dll dmg doc eot epub exe flac flv gif gz heic ico
@@ -23,7 +23,14 @@ _NOT_DOCUMENTS = """
     wmv woff woff2 xls xlsx xz zip zst
 """
 _SKIPPED_ENDINGS = frozenset(_NOT_DOCUMENTS.split())
-_ROW_TYPES = {"blocks": Block, "links": Link, "images": Image, "items": Item, "headings": Heading}
+_ROW_TYPES = {
+    "blocks": Block,
+    "links": Link,
+    "images": Image,
+    "items": Item,
+    "headings": Heading,
+    "anchors": Anchor,
+}
 
 
 class Translator(NamedTuple):
@@ -52,22 +59,30 @@ TRANSLATORS = {
 }
 
 
-def translate(body: bytes, url: str, content_type: str = "", *, kind: str = "") -> Document:
+def translate(
+    body: bytes, url: str, content_type: str = "", *, kind: str = "", capped: bool | None = None
+) -> Document:
     """`url` is the base of the document's links, and its name in a TranslationError.
 
-    A caller that has already sniffed the body passes its `kind`.
+    A caller that has already sniffed the body passes its `kind`, and one that has asked
+    `is_heavy` passes the answer as `capped`.
     """
     try:
-        return read_as(kind or sniff(body, url, content_type), body, url, content_type)
+        return read_as(
+            kind or sniff(body, url, content_type), body, url, content_type, capped=capped
+        )
     except UnreadableError as error:
         raise TranslationError(url, str(error)) from error
     except MemoryError as error:
         raise TranslationError(url, "there is not enough memory to read it") from error
 
 
-def read_as(kind: str, body: bytes, url: str, content_type: str) -> Document:
+def read_as(
+    kind: str, body: bytes, url: str, content_type: str, *, capped: bool | None = None
+) -> Document:
     """In this process, or in a capped child process if the document is heavy."""
-    if not _translator(kind, body).is_heavy(body):
+    translator = _translator(kind, body)
+    if not (translator.is_heavy(body) if capped is None else capped):
         return read_here(kind, body, url, content_type)
     # Ordinary markup takes time in proportion to its size, so there is no need to wait a minute.
     fair = limits.HTML_SECONDS + limits.HTML_SECONDS_PER_MB * len(body) // limits.MB

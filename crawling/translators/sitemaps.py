@@ -101,7 +101,8 @@ def _dated(rows: Rows) -> list[Listed]:
 def _from_xml(source: str) -> Iterator[tuple[str, str]]:
     from lxml import etree
 
-    from crawling.translators.xml import SAFE_OPTIONS, defused, local_name
+    from crawling.translators.safe_xml import defused
+    from crawling.translators.xml import SAFE_OPTIONS, local_name
 
     if source.count("<") > limits.SITEMAP_TAGS:
         raise UnreadableError(f"it has more than {limits.SITEMAP_TAGS:,} tags")

@@ -55,6 +55,12 @@ class Corpus:
         here[here] = self.keys[places[here]] == keys[here]
         return places[here], here
 
+    def only(self, page_ids: Iterable[int]) -> "Corpus":
+        kept = np.isin(self.page_ids, np.fromiter(page_ids, np.int64))
+        share = Counter({name: round(n * kept.mean()) for name, n in self.languages.items()})
+        keys, ids, sources = self.keys[kept], self.page_ids[kept], self.sources[kept]
+        return Corpus(self.source_ids, share, keys, ids, sources, self.lengths[kept])
+
     @cached_property
     def addresses(self) -> Places | None:
         """A number for each page, equal for the copies of one address. None if there are none."""

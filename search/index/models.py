@@ -7,6 +7,8 @@ from django.utils import timezone
 
 from search.models import Page, Source
 
+MIN_PAGES = 2  # for a space of concepts
+
 
 class SourceIndex(models.Model):
     """One source's part of the index."""
@@ -101,7 +103,11 @@ class Vector(models.Model):
         return f"Vector of entry {self.key}"
 
 
+def learned_state() -> Concat:
+    """The value of `SourceIndex.learned` for spaces that are up to date."""
+    return Concat(Cast("stamp", models.CharField()), models.Value(f" {settings.EMBEDDING_MODEL}"))
+
+
 def unlearned() -> models.QuerySet[SourceIndex]:
     """The indexes whose spaces do not reflect their pages, or the chosen embedding model."""
-    state = Concat(Cast("stamp", models.CharField()), models.Value(f" {settings.EMBEDDING_MODEL}"))
-    return SourceIndex.objects.exclude(learned=state)
+    return SourceIndex.objects.exclude(learned=learned_state())

@@ -157,8 +157,12 @@ def _operand(found: re.Match[str], terms: frozenset[str]) -> QueryGroup:
         return QueryGroup(strict=_typed_phrase(found["phrase"], prefix))
     if found["bare"].endswith("*"):
         return QueryGroup(_typed_phrase(found["bare"], prefix=True))
+    return QueryGroup(bare_words(found["bare"], terms))
+
+
+def bare_words(bare: str, terms: frozenset[str]) -> tuple[QueryWord | QueryPhrase, ...]:
+    """Of a text without spaces. Words that signs join, as in pg_dump, are a phrase."""
     loose: list[QueryWord | QueryPhrase] = []
-    bare = found["bare"]
     for at, run in enumerate(compiled(f"([{HAN}]+)").split(bare) if han_runs(bare) else [bare]):
         if at % 2:
             loose += map(QueryWord, words(run, terms))
@@ -167,7 +171,7 @@ def _operand(found: re.Match[str], terms: frozenset[str]) -> QueryGroup:
                 QueryWord(p.words[0], p.typed) if len(p.words) == 1 else p
                 for p in _typed_phrase(run)
             ]
-    return QueryGroup(tuple(loose))
+    return tuple(loose)
 
 
 def _typed_phrase(text: str, prefix: bool = False) -> tuple[QueryPhrase, ...]:

@@ -38,20 +38,26 @@ class Occurrences(NamedTuple):
 
 
 class Retrieval:
-    def __init__(self, source_ids: Iterable[int], text: str) -> None:
-        self.corpus: Corpus = corpus_of(source_ids)
+    def __init__(self, within: Corpus | Iterable[int], text: str) -> None:
+        """`within` is a corpus, or the ids of its sources."""
+        self.corpus: Corpus = within if isinstance(within, Corpus) else corpus_of(within)
         self.text = text
         self.stop_words = self.corpus.stop_words
         sources = self.corpus.source_ids if han_runs(text) else []
         terms = frozenset[str]().union(*map(terms_for, sources))
-        self.query = parse_query(text, self.stop_words, terms)
+        self.query = self.parse(text, terms)
         self._uses: dict[Forms, Occurrences] = {}
         self._completions: dict[str, Forms] = {}
+
+    def parse(self, text: str, terms: frozenset[str]) -> QueryGroup:
+        return parse_query(text, self.stop_words, terms)
 
     @cached_property
     def forms(self) -> dict[str, Forms]:
         typed = [leaf for leaf in leaves(self.query) if not isinstance(leaf, Filter)]
-        words = {word for leaf in typed for word in leaf.whole_words}
+        return self.forms_for({word for leaf in typed for word in leaf.whole_words})
+
+    def forms_for(self, words: set[str]) -> dict[str, Forms]:
         found = forms_of(words, self.corpus.source_ids, self.corpus.languages)
         return {word: tuple(forms) for word, forms in found.items()}
 

@@ -51,18 +51,18 @@ class Highlighter:
                     break
         return self.excerpt(chosen.text.replace("\t", " "))._replace(anchor=chosen.anchor)
 
-    def excerpt(self, text: str) -> Snippet:
+    def excerpt(self, text: str, length: int = SNIPPET_LENGTH) -> Snippet:
         spans = self._spans(text)
 
         def variety(first: tuple[int, int, int]) -> int:
-            limit = first[0] + SNIPPET_LENGTH - _LEAD
+            limit = first[0] + length - _LEAD
             return len({term for start, end, term in spans if first[0] <= start and end <= limit})
 
         focus = max(spans[:100], key=variety)[0] if spans else 0
-        start = max(min(focus - _LEAD, len(text) - SNIPPET_LENGTH), 0)
+        start = max(min(focus - _LEAD, len(text) - length), 0)
         if start:
             start = text.find(" ", start, focus) + 1 or start
-        end = start + SNIPPET_LENGTH
+        end = start + length
         if end < len(text) and (space := text.rfind(" ", end - 30, end)) > 0:
             end = space
         before, after = "… " * bool(start), " …" * (end < len(text))

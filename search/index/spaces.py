@@ -20,14 +20,13 @@ from search.codec import unpack_document
 from search.documents import Document
 from search.index.analysis import language_of
 from search.index.corpus import Corpus, Places
-from search.index.models import IndexEntry, SourceIndex, Space, Vector, unlearned
+from search.index.models import MIN_PAGES, IndexEntry, SourceIndex, Space, Vector, unlearned
 from search.index.postings import rows
 from search.latent import LatentSpace, Vectors
 from search.models import terms_for
 from search.text.stopwords import STOP_WORDS
 from search.text.words import stems, words
 
-MIN_PAGES = 2
 MAX_FITTED_PAGES = 10_000
 MAX_DIMENSIONS = 200
 MAX_CHARACTERS = 20_000

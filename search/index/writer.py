@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from aigents_lib.batches import batches
+from aigents_lib.prepared import fetch, update_rows
 from search.codec import unpack_document
 from search.documents import Document
 from search.index.analysis import EDGE, line_of, page_line, word_statistics
@@ -34,14 +35,12 @@ def index_pages(pages: Iterable[tuple[Page, Document]]) -> None:
 
 def _restamped(source_id: int) -> SourceIndex:
     fresh = {"stamp": secrets.randbits(63), "changed_at": timezone.now()}
-    if SourceIndex.objects.filter(pk=source_id).update(**fresh):
-        return SourceIndex.objects.get(pk=source_id)
-    index, _ = SourceIndex.objects.update_or_create(
-        source_id=source_id,
-        defaults=fresh,
-        create_defaults={**fresh, "vocabulary_id": secrets.randbits(63)},
-    )
-    return index
+    if not update_rows(SourceIndex, {"pk": source_id}, **fresh):
+        new = SourceIndex(source_id=source_id, vocabulary_id=secrets.randbits(63), **fresh)
+        SourceIndex.objects.bulk_create(
+            [new], update_conflicts=True, unique_fields=["source"], update_fields=list(fresh)
+        )
+    return fetch(SourceIndex.objects, pk=source_id)[0]
 
 
 def _index(index: SourceIndex, documents: dict[int, Document]) -> None:

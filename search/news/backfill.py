@@ -1,12 +1,13 @@
 """Trying a subscription's topics on the pages that are already stored, without a crawl."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 
+from aigents_lib.batches import batches
 from search.models import Page, Source, Subscription, lock_sources
 from search.news.detect import report, settle_backlog
 from search.news.page_diff import PageDiff
@@ -28,11 +29,23 @@ def mark_behind(subscriptions: Iterable[Subscription]) -> list[int]:
 def catch_up(subscription_ids: Iterable[int], seconds: float = 5.0) -> None:
     """Work for about that long. What is left stays marked, for a worker or the next crawl."""
     deadline = time.monotonic() + seconds
-    for subscription_id in subscription_ids:
+    for subscription_id in _with_pages(subscription_ids):
         compiled: dict[tuple[int, int], Subscribers] = {}
         while _advance(subscription_id, compiled):
             if time.monotonic() > deadline:
                 return
+
+
+def _with_pages(subscription_ids: Iterable[int]) -> Iterator[int]:
+    """The others have caught up, since their first crawl will try all their topics."""
+    for some in batches(subscription_ids):
+        behind = Subscription.objects.filter(pk__in=some, catch_up_from__isnull=False)
+        unread = behind.filter(~Exists(Page.objects.filter(source=OuterRef("source"))))
+        if sources := list(unread.values_list("source", flat=True)):
+            with transaction.atomic():
+                lock_sources(sources)
+                unread.filter(source__in=sources).update(catch_up_from=None)
+        yield from list(behind.order_by("pk").values_list("pk", flat=True))
 
 
 @transaction.atomic
@@ -48,9 +61,9 @@ def _advance(subscription_id: int, compiled: dict[tuple[int, int], Subscribers])
     )
     if not subscription.catch_up_from:
         # Their text is forgotten, so the next crawl has to fetch them whole.
-        stored.filter(abridged=True).update(
-            etag="", last_modified="", stamp="", body_hash=0, checked_at=None
-        )
+        abridged = stored.filter(abridged=True)
+        if abridged.update(etag="", last_modified="", stamp="", body_hash=0, checked_at=None):
+            Source.objects.filter(pk=subscription.source_id).update(revision=F("revision") + 1)
     whole = stored.filter(abridged=False).order_by("pk")
     pages = list(whole[:_PAGES_PER_TRANSACTION]) if subscription.reports_news else []
     revision = subscription.source_id, subscription.source.revision

@@ -303,6 +303,9 @@ def _key_fields(change: Change, old: Item, new: Item, identity: str) -> None:
             # Only the page's markup says so.
             change.added.append(Passage(key, now, new.start, version, is_value=True))
             change.removed.append(Passage(key, was, new.start, version, is_value=True))
+        elif name == "price" and not any(passage.key == key for passage in change.removed):
+            # The old price stood in a doubtful block, whose going is not told.
+            change.removed.append(Passage(key, was, new.start, version, is_value=True))
         taken.add(key)
 
 

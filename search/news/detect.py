@@ -8,6 +8,7 @@ from datetime import datetime
 
 from django.db.models import Q
 
+from aigents_lib.prepared import has_rows
 from search.models import Finding, Page, Subscription
 from search.news.batch import NewsBatch
 from search.news.drafts import settle_drafts
@@ -58,19 +59,23 @@ def settle_early(subscribers: Sequence[Subscriber], before: datetime) -> list[Fi
     waiting = (each.subscription for each in subscribers if each.subscription.all_news)
     # Not new items, since a topic may still match on their own pages.
     old = Q(is_new=False, created_at__lt=before)
-    return save_findings([finding for each in waiting for finding in settle_drafts(each, old)])
+    return save_findings([finding for each in waiting for finding in _drafted(each, old)])
 
 
 def settle_backlog(subscription: Subscription) -> list[Finding]:
     """Save the entries of stored feeds, once the topics have been tried on all their articles."""
-    return save_findings(list(settle_drafts(subscription, Q(finding__initial=True))))
+    return save_findings(_drafted(subscription, Q(finding__initial=True)))
+
+
+def _drafted(subscription: Subscription, only: Q) -> list[Finding]:
+    return without_echoes(subscription, list(settle_drafts(subscription, only)))
 
 
 def _all_news(batch: NewsBatch, diffs: Sequence[PageDiff]) -> list[Finding]:
     """Whatever is new, but for what topics tell. What must wait is saved as drafts."""
-    feeds = Page.objects.filter(source=batch.subscription.source_id, depth=0, kind="feed")
+    start = {"source": batch.subscription.source_id, "depth": 0}
     # A feed's articles are read for the sake of topics. Its entries tell what is new.
-    if any(diff.page.depth for diff in diffs) and feeds.exists():
+    if any(diff.page.depth for diff in diffs) and has_rows(Page.objects, **start, kind="feed"):
         diffs = [diff for diff in diffs if not diff.page.depth]
     for diff in diffs:
         if diff.document.entries or diff.document.kind == "feed":

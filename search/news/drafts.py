@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from django.db.models import Q
 
 from aigents_lib.batches import batches
+from aigents_lib.prepared import has_rows
 from search.models import Finding, Page, Subscription
 from search.news.batch import article_key
 from search.news.changes import ADDED, MOVED, REMOVED, Passage
@@ -21,6 +22,8 @@ from search.news.models import Draft
 
 
 def settle_drafts(subscription: Subscription, *only: Q) -> Iterator[Finding]:
+    if not has_rows(Draft.objects, subscription=subscription.pk):
+        return
     rows = Draft.objects.filter(*only, subscription=subscription).order_by("pk")
     if not (drafts := list(rows)):
         return

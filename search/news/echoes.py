@@ -10,12 +10,14 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from aigents_lib.batches import batches
+from aigents_lib.prepared import fetch
 from search.documents import CELL_EDGE
 from search.models import Finding, Page, Subscription
 from search.news.noise import gist
 
 _CUT = re.compile(r"\s*[\[(]?(?:…|\.\.\.)[\])]?\s*$")
 _SHORTEST_TEASER = 15
+_MOVES = Page.objects.exclude(moved_to="").values_list("url", "moved_to")
 
 
 def without_echoes(
@@ -30,9 +32,9 @@ def without_echoes(
     told = defaultdict(list)
     if read_at is not None:
         urls = {*map(_address, findings), *redirects, *redirects.values()}
-        matches = subscription.findings.filter(user=subscription.user_id, topic__isnull=False)
+        own = {"subscription": subscription.pk, "user": subscription.user_id}
         for some in batches(urls):
-            for each in matches.filter(url__in=some):
+            for each in fetch(Finding.objects, **own, topic__isnull=False, url__in=some):
                 told[redirects.get(each.url, each.url), each.topic_id].append(each)
     kept = []
     for finding in findings:
@@ -52,8 +54,7 @@ def without_echoes(
 
 
 def _redirects(subscription: Subscription, urls: set[str]) -> dict[str, str]:
-    moved = Page.objects.filter(source=subscription.source_id).exclude(moved_to="")
-    pairs = moved.values_list("url", "moved_to")
+    pairs = fetch(_MOVES, source=subscription.source_id)
     return {url: to for url, to in pairs if url in urls or to in urls}
 
 

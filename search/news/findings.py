@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django.utils import timezone
+
 from search.index.writer import index_findings
 from search.models import Finding, Subscription
 from search.publication import keep_secrets
@@ -16,7 +18,11 @@ _FIELDS = (
 
 
 def save_findings(findings: list[Finding]) -> list[Finding]:
+    """They share one time, by which the matches of an article are known as one story."""
     keep_secrets(findings)
+    now = timezone.now()
+    for finding in findings:
+        finding.found_at = now
     if findings:
         Finding.objects.bulk_create(findings)
         index_findings(findings)

@@ -11,11 +11,13 @@ from typing import NamedTuple
 
 from search.documents import CELL_EDGE, Document, Item
 from search.news.outline import Outline
+from search.patterns import ITEM_MARK
 from search.text.values import find_values
 
 # To a pattern it is the edge of a table cell. It is shown as " · ", which is as long.
 JOINT = f" {CELL_EDGE} "
 _LONGEST_PART, _LONGEST_LINE = 300, 800
+_LONGEST_WHOLE = 5_000
 _LONGEST_FRAGMENT, _LONGEST_LABEL, _LONGEST_HEADING = 45, 40, 120
 _MOST_FRAGMENTS = 5_000
 _DIGIT = re.compile(r"\d")
@@ -38,13 +40,29 @@ class JoinedLine(NamedTuple):
         return JOINT.join([part.text for part in self.parts])
 
 
-def item_line(document: Document, item: Item) -> JoinedLine:
+MARK = LinePart(ITEM_MARK, "mark")
+
+
+def whole_line(document: Document, item: Item) -> JoinedLine:
+    """The line that `@item` matches. No sentence stands in for it, so it has long texts too."""
+    # Many shops only ever say that a product is sold out.
+    if item.main and item.kind == "product" and item.price is not None and not item.availability:
+        line = item_line(document, item._replace(availability="in_stock"))
+    else:
+        line = item_line(document, item, _LONGEST_WHOLE, _LONGEST_WHOLE)
+    own = (part for part in line.parts if part.field != "heading")
+    return JoinedLine([MARK, *own], line.blocks, item)
+
+
+def item_line(
+    document: Document, item: Item, longest_part: int = _LONGEST_PART, room: int = _LONGEST_LINE
+) -> JoinedLine:
     """A main item has the whole page for its text, so only its name and fields make its line."""
-    parts, room = [LinePart(item.name, "name")], _LONGEST_LINE
+    parts = [LinePart(item.name, "name")]
     is_priced = item.price is not None or bool(item.salary)
     for block in () if item.main else document.blocks[item.start : item.end]:
         for cell in block.text.split(CELL_EDGE):
-            if len(cell) <= min(_LONGEST_PART, room) and cell != item.name:
+            if len(cell) <= min(longest_part, room) and cell != item.name:
                 room -= len(cell)
                 # Which amount is the price is for the field to say.
                 if text := _without_money(cell, document.language) if is_priced else cell:
@@ -74,7 +92,7 @@ def _fields(item: Item, language: str) -> Iterator[LinePart]:
     if item.version:
         yield LinePart(f"version {item.version}", "version")
     if item.price is not None:
-        yield LinePart(f"price {_spelling(item, language)}", "price")
+        yield LinePart(f"price {price_spelling(item, language)}", "price")
     if item.salary:
         yield LinePart(f"salary {item.salary}", "salary")
     if item.availability:
@@ -83,7 +101,7 @@ def _fields(item: Item, language: str) -> Iterator[LinePart]:
         yield LinePart(f"date {item.date}", "date")
 
 
-def _spelling(item: Item, language: str) -> str:
+def price_spelling(item: Item, language: str) -> str:
     """As the page has it, if that reads as the price, or else as any language reads it."""
     for value in find_values(item.price_text, language)[:1]:
         if value.parsed["value"] == item.price and (value.kind == "money" or not item.currency):

@@ -11,7 +11,15 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from search.documents import Document, Item
-from search.news.lines import JOINT, JoinedLine, LinePart, fragment_lines, item_line
+from search.news.lines import (
+    JOINT,
+    MARK,
+    JoinedLine,
+    LinePart,
+    fragment_lines,
+    item_line,
+    whole_line,
+)
 from search.news.outline import Outline
 from search.news.subjects import STOPS
 from search.patterns import Match, Matcher
@@ -39,6 +47,11 @@ def matches_in(
     """By pattern, in text order. The patterns in `surroundings` look in menus and footers too."""
     outline, blocks = Outline(document), document.blocks
     lines = [item_line(document, item) for item in document.items if _has_line(item)]
+    if matcher.wants_items:
+        listed = [item for item in document.items if not item.main]
+        lines += [
+            whole_line(document, each) for each in listed or document.items if _has_line(each)
+        ]
     lines += fragment_lines(outline) if matcher.has_variables else ()
     in_lines = matcher.find_in_lines(
         document, [(each.text, each.blocks) for each in lines], language
@@ -84,7 +97,11 @@ def _from_line(document: Document, line: JoinedLine, match: Match[K]) -> Match[K
     shown: list[LinePart] = []
     marks, named, held = [], set(), []
     start = length = 0
-    for part in line.parts:
+    if is_whole := line.parts[0] == MARK:
+        if match.marks[0][0]:
+            return None  # a pattern without `@item`
+        start = len(MARK.text + JOINT)
+    for part in line.parts[is_whole:]:
         end = start + len(part.text)
         if inside := [mark for mark in match.marks if mark[0] < end and mark[1] > start]:
             if any(left < start or right > end for left, right, _ in inside):
@@ -97,6 +114,8 @@ def _from_line(document: Document, line: JoinedLine, match: Match[K]) -> Match[K
             shown.append(part)
             length += len(part.text) + len(JOINT)
         start = end + len(JOINT)
+    if is_whole and not shown:
+        shown = [line.parts[1]]
     if not _is_sound(document, line, match, shown, named, held):
         return None
     spelt = [*match.vars.values(), *([line.item.name] if line.item else [])]
@@ -133,6 +152,8 @@ def _is_sound(
                 return False
     if not kinds and (named == {"date"} or shown[0].field == "heading"):
         return False
+    if line.parts[0] == MARK:
+        return True
     # What lies within one part of the page's text is that sentence's match.
     return len(shown) > 1 or shown[0].field not in ("", "name") or not line.blocks
 

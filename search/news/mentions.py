@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 
 from django.db.models import QuerySet
 
 from aigents_lib.batches import batches
+from aigents_lib.prepared import fetch, has_rows
 from search.models import Finding, Subscription
 from search.news.findings import from_fields
 from search.news.models import Flip, Mention
@@ -20,12 +22,13 @@ class Mentions:
 
     def __init__(self, subscription_id: int, page_ids: Iterable[int]) -> None:
         self._subscription_id = subscription_id
-        self._all = Mention.objects.filter(subscription=subscription_id)
         self._pages: dict[int, dict[int | None, dict[int, Mention]]] = defaultdict(
             lambda: defaultdict(dict)
         )
         self._unsaved: list[Mention] = []
-        for mention in self._all.filter(page__in=list(page_ids)):
+        for mention in fetch(
+            Mention.objects, subscription=subscription_id, page__in=list(page_ids)
+        ):
             self._pages[mention.page_id][mention.topic_id][mention.thing] = mention
 
     def on(self, page_id: int, topic_id: int | None) -> dict[int, Mention]:
@@ -81,6 +84,10 @@ class Mentions:
         Mention.objects.bulk_create(self._unsaved)
         self._unsaved = []
 
+    @cached_property
+    def _all(self) -> QuerySet[Mention]:
+        return Mention.objects.filter(subscription=self._subscription_id)
+
     def _of(self, topic_id: int | None, thing: int) -> QuerySet[Mention]:
         self.save()
         return self._all.filter(topic=topic_id, thing=thing)
@@ -88,12 +95,12 @@ class Mentions:
 
 def settle_mentions(subscription: Subscription) -> Iterator[Finding]:
     """At the end of a crawl: the matches that are gone, and old sentences about a further page."""
+    if not has_rows(Mention.objects, subscription=subscription.pk, pending=True):
+        return
     own = Mention.objects.filter(subscription=subscription)
     things = defaultdict(list)
     for mention in own.filter(pending=True).order_by("pk"):
         things[mention.topic_id, mention.thing].append(mention)
-    if not things:
-        return
     moved = []
     for (topic_id, thing), pending in things.items():
         gone = [each for each in pending if each.state != State.PRESENT]

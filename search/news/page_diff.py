@@ -36,6 +36,7 @@ class PageDiff:
     restated: bool = False
     # It was known to be missing, and so is news even at the first look at its site.
     appeared: bool = False
+    linked_since: float = 0  # as in PageCopy
     # It is missing now, and `document` is empty.
     is_gone: bool = False
     checked_at: datetime | None = None  # when the stored copy was last found current
@@ -60,6 +61,8 @@ class PageDiff:
             if self.is_reread:
                 moves = _moved_series(olds, news, difference.changed)
                 difference = replace(self._less_old_text(difference), moves=moves)
+            if self.restated:
+                difference = self._less_corrections(difference)
             # A feed drops its oldest entries, and a new reading sees other text.
             if self.is_reread or self.restated or before.kind == "feed":
                 difference = replace(difference, removed=())
@@ -121,6 +124,22 @@ class PageDiff:
             retitled=[*difference.retitled, *filter(is_old, difference.come)],
         )
 
+    def is_corrected(self, was: Item | None, now: Item | None) -> bool:
+        """Whether the user has picked another price: both stood on both copies."""
+        if not (self.restated and self.before and was and now and was.price != now.price):
+            return False
+        is_on_both = now.price_text in self.before.text and was.price_text in self.document.text
+        return bool(was.price_text and now.price_text) and is_on_both
+
+    def _less_corrections(self, difference: Difference) -> Difference:
+        added, changed = list(difference.added), []
+        for old, new in difference.changed:
+            if self.is_corrected(old.match.item, new.match.item):
+                added.append(new)
+            else:
+                changed.append((old, new))
+        return replace(difference, added=added, changed=changed)
+
     def _apart_from_reading(self, change: Change) -> Change | None:
         """Where the way of reading has changed, only what cannot be due to that."""
         if not (self.is_reread or self.restated):
@@ -151,7 +170,10 @@ class PageDiff:
         return {at for at, each in enumerate(self.document.blocks) if each.text in fresh}
 
     def is_first_look(self, subscription: Subscription) -> bool:
-        unseen = self.before is None and (self.backlog or not subscription.baselined)
+        was_watching = subscription.baselined or (
+            subscription.joined_at.timestamp() < self.linked_since
+        )
+        unseen = self.before is None and (self.backlog or not was_watching)
         return (unseen and not self.appeared) or self.restated
 
     def gone_finding(self, subscription: Subscription, statement: Statement) -> Finding:

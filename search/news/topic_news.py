@@ -134,6 +134,7 @@ class _TopicOnPage:
             self._facts.load([earlier.fact])
             self._facts.replace(earlier.fact, key)
         self._show_price_outside_the_condition(statement, finding)
+        self._show_earlier_stock(statement, finding)
         return finding
 
     def _back_with_its_page(self, statement: Statement) -> Finding | None:
@@ -176,10 +177,21 @@ class _TopicOnPage:
         was = self._diff.earlier_item(item) if item else None
         if item is None or was is None or not was.price_text or was.price == item.price:
             return
+        if self._diff.is_corrected(was, item):
+            return
         for name, parsed in finding.parsed.items():
             if parsed["value"] == item.price:
                 finding.previous_vars = {**finding.vars, name: was.price_text}
                 finding.previous_text = finding.text.replace(finding.vars[name], was.price_text)
+
+    def _show_earlier_stock(self, statement: Statement, finding: Finding) -> None:
+        """It tells an item that is back in stock from a new one."""
+        item = statement.match.item
+        was = self._diff.earlier_item(item) if item and not finding.initial else None
+        if item and was and not finding.previous_text:
+            was_out, is_out = (each.availability == "out_of_stock" for each in (was, item))
+            if was_out != is_out:
+                finding.previous_text = "out of stock" if was_out else "in stock"
 
     def _update_mentions(self) -> None:
         diff, difference, topic = self._diff, self._difference, self._topic

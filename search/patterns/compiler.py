@@ -21,6 +21,8 @@ EXPLICIT_DOMAINS = ("version", "name")
 ORDERED_DOMAINS = ("number", "money", "percent", "version")
 MAX_TOTAL_DEPTH = 100  # of groups, domains and topics together
 MAX_TOTAL_LENGTH = 100_000  # with each domain and topic that is used
+# What `@item` matches. It opens an item's whole line, and Unicode keeps it out of all text.
+ITEM_MARK = "\ufdd2"
 
 Domains = Mapping[str, str]
 NamedTopics = Mapping[str, tuple[str, Domains] | tuple[str, Domains, bool]]
@@ -44,6 +46,11 @@ class Pattern:
     def word_forms(self) -> bool:
         """Whether any of its words, or of the topics that it uses, stands for other forms too."""
         return self.root.inflected
+
+    @property
+    def wants_items(self) -> bool:
+        """Whether it uses the built-in `@item`."""
+        return any(phrase.keys == (ITEM_MARK,) for phrase in self.phrases)
 
 
 def compile_pattern(
@@ -199,6 +206,8 @@ class _Compiler:
         name: str | None = tree.name
         if name not in self.named:
             name = next((known for known in self.named if fold(known) == fold(tree.name)), None)
+        if name is None and fold(tree.name) == "item":
+            return _phrase((ITEM_MARK,), ITEM_MARK, False, False)
         if name is None:
             advice = f'Give a topic that name, or write "@{tree.name}" in quotes to look for it.'
             raise UnknownTopicError(tree.column, f'you have no topic named "{tree.name}". {advice}')

@@ -49,6 +49,7 @@ class Matcher(Generic[K]):
         self._patterns = [patterns[keys[0]] for keys in self._keys]
         self.size = len(patterns)
         self.has_variables = any(pattern.variables for pattern in self._patterns)
+        self.wants_items = any(pattern.wants_items for pattern in self._patterns)
         self._has_word_forms = any(pattern.word_forms for pattern in self._patterns)
         self._prefilters = {"en": Prefilter(self._patterns)}
 

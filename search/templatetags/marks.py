@@ -11,6 +11,7 @@ from django.utils.safestring import mark_safe
 from search.documents import Item
 from search.item_details import Detail, details_of
 from search.models import Finding
+from search.untitled import untitled
 
 register = template.Library()
 
@@ -27,8 +28,10 @@ def marked(text: str, marks: Iterable[Sequence[Any]]) -> str:
 
     Where marks overlap, a variable wins over a term.
     """
+    if not marks:
+        return escape(text)
     names: list[str | None] = [None] * len(text)
-    spans = [(start, end, rest[0] if rest else "") for start, end, *rest in marks or ()]
+    spans = [(start, end, rest[0] if rest else "") for start, end, *rest in marks]
     for start, end, variable in sorted(spans, key=lambda span: bool(span[2])):
         names[start:end] = [variable] * len(names[start:end])
     parts, start = [], 0
@@ -62,6 +65,36 @@ def shown_values(finding: Finding) -> list[ShownValue]:
         now, before = finding.vars[name], finding.previous_vars.get(name, "")
         values.append(ShownValue(name, now, "" if before == now else before))
     return [value for value in values if value.before or not finding.item]
+
+
+@register.simple_tag
+def statement(finding: Finding, *, named: bool = False, titled: bool = False) -> dict[str, Any]:
+    """The parts of search/_statement.html.
+
+    `named` adds its item's name. `titled` is for a compact list in which its title stands above it.
+    """
+    text, marks = untitled(finding)[:2] if titled else (finding.text, finding.marks)
+    values = shown_values(finding)
+    if titled:
+        highlighted = {name for _, _, name in finding.marks}
+        values = [each for each in values if each.before or each.name not in highlighted]
+    if finding.item:
+        is_unnamed = named and finding.title.lower() not in finding.text.lower()
+        heading = finding.title if is_unnamed else ""
+    else:
+        heading = "" if finding.heading in (finding.text, finding.title) else finding.heading
+    is_reworded = finding.previous_text != finding.text and not finding.change
+    has_same_values = not finding.previous_vars or finding.previous_vars == finding.vars
+    return {
+        "heading": heading,
+        "text": text if finding.gone else marked(text, marks),
+        "change": finding.change,
+        "gone": finding.gone_label,
+        "is_excerpt": finding.is_excerpt,
+        "details": finding.details,
+        "shown_values": values,
+        "before": finding.previous_text if is_reworded and has_same_values else "",
+    }
 
 
 @register.filter

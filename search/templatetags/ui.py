@@ -28,6 +28,12 @@ def percent(share: float | None) -> str:
     return "–" if share is None else f"{share:.{1 if share >= 0.001 or not share else 2}%}"
 
 
+@register.filter
+def points(difference: float) -> str:
+    """A difference of two shares, in percentage points."""
+    return f"{100 * difference:+.1f}"
+
+
 @register.simple_tag
 def icon(name: str) -> str:
     """A decorative icon; static/img/icons.svg has the names."""

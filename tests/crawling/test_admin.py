@@ -45,7 +45,7 @@ def test_admin_works_under_the_strict_policy(page, live_server, sign_in, user, a
     page.get_by_role("button", name="Save and continue").click()
     page.get_by_label("Most pages").fill("0")
     page.get_by_role("button", name="Save", exact=True).click()
-    expect(page.locator(".messagelist")).to_contain_text("between 1 and")
+    expect(page.locator(".errorlist")).to_contain_text("between 1 and")
     page.get_by_label("Most pages").fill("70")
     page.get_by_role("button", name="Save", exact=True).click()
     page.locator("#action-toggle").check()

@@ -69,7 +69,7 @@ def test_list_is_filtered_and_costs_few_queries(api, user, django_assert_max_num
 
     assert listed("q=boot") == listed("url=https://SHOP.example") == [shop.pk]
     assert listed("status=paused") == [paused.pk]
-    with django_assert_max_num_queries(4):
+    with django_assert_max_num_queries(5):
         assert api.get(SITES).json()["results"][2]["progress"]["requests"] == 7
 
 

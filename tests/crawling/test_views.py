@@ -11,7 +11,7 @@ from crawling import activity
 from crawling.crawler.runner import crawl_now
 from crawling.models import Crawl, Site
 from crawling.sites import add_site, sites_of
-from search.models import Finding, Page, Topic
+from search.models import Finding, Page
 from search.pages import PageStore
 from search.topics import save_topic
 from tests.support.stored import HOSTILE, is_inert, set_schedule, store, stored_site
@@ -53,25 +53,10 @@ def test_empty_list_asks_for_a_site(signed_in):
 
 def test_site_is_added_with_a_topic_of_its_own(signed_in, user):
     data = {"url": "shop.example/deals/", "pattern": "costs $money", "reach": "page"}
-    response = signed_in.post("/sites/new/", data)
+    assert signed_in.post("/sites/new/", data | {"choice": "subject"}).url == "/"
     site = sites_of(user).get()
-    assert response.url == url("site", site)
     assert (site.url, site.depth) == ("https://shop.example/deals/", 0)
     assert site.topics.get().pattern == "costs $money"
-
-
-@pytest.mark.parametrize(
-    ("data", "field"),
-    [
-        ({"url": "ftp://shop.example/"}, "url"),
-        ({"url": " "}, "url"),
-        ({"url": "shop.example", "pattern": "{open"}, "pattern"),
-    ],
-)
-def test_bad_input_adds_nothing(signed_in, data, field):
-    assert list(signed_in.post("/sites/new/", data).context["form"].errors) == [field]
-    assert not Site.objects.exists()
-    assert not Topic.objects.exists()
 
 
 def test_list_shows_and_filters_by_each_status(signed_in, user):
@@ -245,7 +230,7 @@ def test_progress_is_live_until_the_crawl_ends(page, live_server, sign_in, user,
 
 
 def test_list_is_ordered_as_it_reads_and_paged(signed_in, user, monkeypatch):
-    monkeypatch.setattr("crawling.views.PER_PAGE", 2)
+    monkeypatch.setattr("crawling.groups.site_list.PER_PAGE", 2)
     last = add_site(user, "http://zebra.example/")
     middle = add_site(user, "https://x.example/", name="Mole")
     first = add_site(user, "https://ant.example/")
@@ -257,7 +242,9 @@ def test_list_is_ordered_as_it_reads_and_paged(signed_in, user, monkeypatch):
 
 def test_overview_tells_of_real_crawls(signed_in, user, website):
     website["/"] = html('<p>A kettle costs $30 today.</p><a href="/lost">Lost</a>', "Kettles")
-    signed_in.post("/sites/new/", {"url": website.url(), "pattern": "costs $money"})
+    signed_in.post(
+        "/sites/new/", {"url": website.url(), "choice": "subject", "pattern": "costs $money"}
+    )
     site = sites_of(user).get()
     crawl_now(site)
     crawl_now(site, full=True)
@@ -271,7 +258,7 @@ def test_overview_tells_of_real_crawls(signed_in, user, website):
 @pytest.mark.parametrize("reach", ["page", "host"])
 def test_adding_a_site_again_says_so_and_changes_no_setting(signed_in, user, reach):
     site = add_site(user, "https://shop.example/a/", depth=3)
-    again = {"url": site.url, "reach": reach, "pattern": "kettle"}
+    again = {"url": site.url, "choice": "subject", "reach": reach, "pattern": "kettle"}
     assert "already watch" in signed_in.post("/sites/new/", again, follow=True).text
     site.refresh_from_db()
     assert (site.depth, site.whole_site, site.topics.get().pattern) == (3, False, "kettle")

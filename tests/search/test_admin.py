@@ -1,4 +1,6 @@
 import pytest
+from django.contrib import admin
+from django.db.models import Model
 
 from crawling.sites import add_site
 from search.models import Finding, Topic
@@ -60,3 +62,26 @@ def test_switches_are_saved(admin_client, user):
     data = {"user": user.pk, "pattern": "kettles", "word_forms": "on", "surroundings": "on"}
     admin_client.post(f"{TOPICS}add/", data)
     assert Topic.objects.values_list("word_forms", "surroundings").get() == (True, True)
+
+
+def test_sites_are_chosen_by_name_and_a_refusal_keeps_what_was_typed(
+    admin_client, user, other_user
+):
+    own = add_site(user, "https://shop.example/", name="The shop")
+    foreign = add_site(other_user, "https://other.example/")
+    data = {"user": user.pk, "pattern": "blue kettle", "subscriptions": foreign.pk}
+    for refused, cause in [(data, "your own sites"), (data | {"everywhere": "on"}, "Untick")]:
+        page = admin_client.post(f"{TOPICS}add/", refused).text
+        assert cause in page
+        assert "blue kettle</textarea>" in page
+        assert "ada: The shop (https://shop.example/)" in page
+    admin_client.post(f"{TOPICS}add/", data | {"subscriptions": own.pk})
+    page = admin_client.get(f"{TOPICS}{Topic.objects.get().pk}/change/").text
+    assert ("The shop" in page, "other.example" in page) == (True, False)
+
+
+def test_no_admin_form_takes_bare_ids():
+    for model, options in admin.site._registry.items():
+        assert not options.raw_id_fields
+        for field in [*model._meta.fields, *model._meta.many_to_many]:
+            assert not field.is_relation or field.related_model.__str__ is not Model.__str__

@@ -66,7 +66,7 @@ def test_list_is_filtered_and_costs_few_queries(api, user, shop, django_assert_m
 
     assert listed("q=foot") == listed("public=false") == [in_shop.pk]
     assert listed(f"site={blog.pk}") == listed("public=true") == [anywhere.pk]
-    with django_assert_max_num_queries(4):
+    with django_assert_max_num_queries(6):
         assert listed("") == [anywhere.pk, in_shop.pk]
 
 

@@ -3,6 +3,7 @@
 import pytest
 from django.db import connection
 from django.db.models.signals import post_delete
+from django.utils import timezone
 
 from aigents_site.accounts.deletion import delete_account, finish_accounts
 from aigents_site.accounts.models import User
@@ -13,9 +14,12 @@ from crawling.sites import remove_site, sites_of
 from personalization.feed.feedback import give_feedback
 from personalization.feed.newsfeed import feed_page
 from personalization.feed.selection import FeedQuery
+from personalization.frame.hosts import add_host, hosts_of, remove_host
+from personalization.frame.models import VisitorSession
 from search import deletion
 from search.deletion import finish_deletions, has_deletions
 from search.models import Fact, Finding, Page, Source, Subscription, Topic
+from search.signals import keep_checked_of_site
 from search.tasks import remove_deleted
 from search.tiers import search
 from search.topics import delete_topic, save_topic
@@ -179,3 +183,34 @@ def test_batches_leave_nothing_of_an_account_with_everything(monkeypatch):
     assert finish_accounts()
     assert not has_deletions()
     assert [table for table, rows in dump("walrus").items() if "walrus" in str(rows)] == []
+
+
+def test_rows_that_no_mark_hides_go_in_batches(user, site, checked):
+    sizes = []
+
+    def keep(batch):
+        sizes.append(batch.count())
+        keep_checked_of_site(site, batch)
+
+    deletion.delete_in_batches(site.findings.all(), before=keep)
+    assert sizes == [10, 10, 10, 5]
+    assert list(Finding.objects.all()) == [checked]
+
+
+def test_visits_of_a_removed_host_go_in_batches(user):
+    now = timezone.now()
+    gone, kept = (add_host(user, f"https://{name}.example/") for name in ("gone", "kept"))
+    for host in [kept, *[gone] * 25]:
+        host.visits.create(trail="/", started_at=now, last_seen_at=now)
+    left = []
+
+    def count_visits(**_):
+        left.append(VisitorSession.objects.count())
+
+    post_delete.connect(count_visits, VisitorSession)
+    try:
+        remove_host(gone)
+    finally:
+        post_delete.disconnect(count_visits, VisitorSession)
+    assert sorted(set(left)) == [1, 6, 16]
+    assert list(hosts_of(user)) == [kept]

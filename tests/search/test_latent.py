@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
 
-from search.latent import LatentSpace
+from search.latent import LatentSpace, _strongest_axes
 
 TEXTS = [
     text.split()
@@ -38,3 +40,11 @@ def test_unknown_text_is_all_zeros_however_little_was_learned(texts):
     space = LatentSpace.unpack(LatentSpace.fit(texts).pack())
 
     assert space.vectors([["other"], []]).tolist() == [[0], [0]]
+
+
+@pytest.mark.parametrize("vocabulary", [40, 400])
+def test_axes_are_those_of_scikit_learn(vocabulary):
+    counts = sparse.csr_array(np.random.default_rng(1).poisson(0.1, (120, vocabulary)) * 1.0)
+    theirs = randomized_svd(counts, 12, n_iter=5, random_state=0)[2]
+    cosines = (_strongest_axes(counts, 12) * theirs).sum(axis=1)
+    assert abs(cosines) == pytest.approx(np.ones(12), abs=1e-4)

@@ -9,7 +9,12 @@ from aigents_site.accounts import throttle
 from crawling.regions.edits import save_region
 from crawling.scheduler import claim_crawl, renew_crawl
 from crawling.sites import remove_site, update_site
+from personalization.frame.hosts import add_host, update_host
+from personalization.frame.models import Host
+from personalization.frame.tasks import request_update
+from personalization.graph.link_history import trace
 from search.documents import Block, Document
+from search.models import Source, lock_sources
 from search.pages import PageCopy, PageStore
 from tests.support.serving import eventually
 
@@ -47,6 +52,34 @@ def test_editing_a_site_while_its_crawl_writes_is_no_deadlock(transactional_db, 
             eventually(somebody_waits)
             assert store.save([PageCopy(site.url, Document(blocks=(Block("A kettle."),)))])
         edited.result()
+
+
+@pytest.mark.parametrize("edit", [request_update, lambda host: update_host(host, max_pages=9)])
+def test_editing_a_host_while_its_crawl_writes_is_no_deadlock(transactional_db, user, edit):
+    host = add_host(user, "https://shop.example/")
+    lease = claim_crawl(host.site.source_id, only_if_due=True)
+    with ThreadPoolExecutor() as pool:
+        with transaction.atomic():
+            renew_crawl(lease)
+            edited = pool.submit(elsewhere, edit, host)
+            eventually(somebody_waits)
+            Host.objects.update(revision=7)  # as a changed price does
+        edited.result()
+
+
+def test_tracing_links_while_a_crawl_writes_is_no_deadlock(transactional_db, watch):
+    source = watch().site.source
+    urls = [f"{source.url}{name}" for name in "ab"]
+    store = PageStore(source)
+    store.save([PageCopy(url, Document(blocks=(Block(url),))) for url in urls])
+    with ThreadPoolExecutor() as pool:
+        with transaction.atomic():
+            lock_sources([source.pk])
+            store.mark_unchanged(urls[1:])
+            traced = pool.submit(elsewhere, trace, Source.objects.all())
+            eventually(somebody_waits)
+            store.mark_unchanged(urls[:1])
+        assert traced.result()
 
 
 def test_guesses_that_overlap_are_all_counted(transactional_db, rf, monkeypatch):

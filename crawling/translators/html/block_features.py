@@ -1,6 +1,7 @@
 """What the main text model knows of each block: its words, its elements and its neighbours."""
 
 import re
+import struct
 from collections import Counter
 from functools import cached_property
 from itertools import repeat
@@ -25,6 +26,11 @@ _LONG = 80  # characters
 _FLAGS = np.arange(10)[:, None]
 _LEVELS = 4
 _BESIDE = np.array([[-1, 1, -5, 1], [0, 2, 0, 6]])[:, :, None]
+
+
+def indices(numbers: list[int]) -> Indices:
+    """Three times as quick as `np.array`."""
+    return np.frombuffer(struct.pack(f"{len(numbers)}n", *numbers), np.intp)
 
 
 def name_words(name: str) -> list[str]:
@@ -68,17 +74,17 @@ class Layout:
     def __init__(self, walk: PageWalk) -> None:
         flow, table = walk.flow, walk.elements
         self.count = len(flow.blocks)
-        self.lengths = np.fromiter([len(block.text) for block in flow.blocks], np.float32)
+        self.lengths = indices([len(block.text) for block in flow.blocks]).astype(np.float32)
         self.marked = np.array([block.chrome for block in flow.blocks], bool)
         # Short blocks in marked menus and footers are most of a page, and need no model.
         self.judged = (~self.marked | (self.lengths > _MENU_ENTRY)).nonzero()[0]
-        self.positions = np.array(flow.positions, np.intp)
-        self.starts, self.ends = np.array(table.starts), np.array(table.ends)
-        self.parents = np.array(table.parents)
+        self.positions = indices(flow.positions)
+        self.starts, self.ends = indices(table.starts), indices(table.ends)
+        self.parents = indices(table.parents)
         # An element holds the blocks `firsts[i]:lasts[i]`.
         self.firsts = self.positions.searchsorted(self.starts)
         self.lasts = self.positions.searchsorted(self.ends)
-        self.owners = np.array(flow.owners, np.intp)[self.positions]
+        self.owners = indices([flow.owners[at] for at in flow.positions])
         self.totals = _running(self.lengths)
 
     @cached_property
@@ -115,9 +121,9 @@ class Layout:
     @cached_property
     def spans(self) -> tuple[Indices, Indices]:
         """Around each judged block: its containers, its neighbours, and five blocks each way."""
-        firsts = np.vstack([self.firsts[self.containers], self.judged + _BESIDE[0]])
-        lasts = np.vstack([self.lasts[self.containers], self.judged + _BESIDE[1]])
-        return np.clip(firsts, 0, self.count), np.minimum(lasts, self.count)
+        firsts = np.concatenate([self.firsts[self.containers], self.judged + _BESIDE[0]])
+        lasts = np.concatenate([self.lasts[self.containers], self.judged + _BESIDE[1]])
+        return np.minimum(np.maximum(firsts, 0), self.count), np.minimum(lasts, self.count)
 
     def around(self, values: Matrix) -> Matrix:
         """The sum in each span of a value that the judged blocks have."""
@@ -180,23 +186,22 @@ def _text_features(walk: PageWalk, judged: Indices, lexicon: Lexicon, title: str
     texts = [block.text for block in blocks]
     counts, first = Counter(texts), dict(zip(texts[::-1], range(len(texts), 0, -1), strict=True))
     weight, zeros = lexicon.of_text.get, repeat(0.0)
-    flags = np.array(
+    flags = indices(
         [
-            (text[-1] in _STOPS)
-            + 2 * ("," in text)
-            + 4 * text.endswith(("…", "...", "…]"))
-            + 8 * (text[0] <= "9")
-            + 16 * text.istitle()
-            + 32 * (first[text] < nth)
-            + 64 * (8 < len(text) < 150 and text[:40].lower() in title)
-            + 128 * (kind == "row")
-            + 256 * (kind == "code")
-            + 512 * indirect
+            (1 if text[-1] in _STOPS else 0)
+            + (2 if "," in text else 0)
+            + (4 if text[-1] in "….]" and text.endswith(("…", "...", "…]")) else 0)
+            + (8 if text[0] <= "9" else 0)
+            + (16 if text.istitle() else 0)
+            + (32 if first[text] < nth else 0)
+            + (64 if 8 < len(text) < 150 and text[:40].lower() in title else 0)
+            + (128 if kind == "row" else 256 if kind == "code" else 0)
+            + (512 if indirect else 0)
             for nth, (text, kind, _, _, _, indirect) in enumerate(blocks, 1)
         ]
     )
     weights = [sum(map(weight, text_words(text), zeros)) for text in texts]
-    repeats = np.log(np.minimum(list(map(counts.__getitem__, texts)), 8))
+    repeats = np.log(np.minimum(indices([counts[text] for text in texts]), 8))
     return np.concatenate([np.array([weights, repeats]), (flags >> _FLAGS) & 1], dtype=np.float32)
 
 
@@ -208,22 +213,22 @@ def _element_features(walk: PageWalk, layout: Layout, lexicon: Lexicon) -> tuple
     weights = np.zeros(len(table.tags), np.float32)
     weights[layout.holders] = [
         of_tag(tag, 0.0)
-        + of_name[each.get("class")]
-        + of_name[each.get("id")]
-        + of_name[each.get("role")]
+        + (of_name[each["class"]] if "class" in each else 0.0)
+        + (of_name[each["id"]] if "id" in each else 0.0)
+        + (of_name[each["role"]] if "role" in each else 0.0)
         for tag, each in zip(tags, map(table.attributes.__getitem__, holders), strict=True)
     ]
-    groups = np.array(list(map(_GROUP_OF.get, tags, repeat(0))))
+    groups = indices(list(map(_GROUP_OF.get, tags, repeat(0))))
     return weights, groups == np.arange(1, len(_TAG_GROUPS) + 1)[:, None]
 
 
 def _linked_share(walk: PageWalk, layout: Layout) -> Matrix:
     pieces = walk.flow.pieces
-    anchors = np.array([spot.element for spot in walk.links if spot.element > 0], np.intp)
+    anchors = indices([spot.element for spot in walk.links if spot.element > 0])
     size = len(pieces) + 1
     steps = np.bincount(layout.starts[anchors], None, size)
     inside = (steps - np.bincount(layout.ends[anchors], None, size)).cumsum()[:-1] > 0
-    lengths = np.fromiter(map(len, map(str.strip, pieces)), np.float32, len(pieces))
+    lengths = indices([len(piece.strip()) for piece in pieces]).astype(np.float32)
     linked = np.add.reduceat(lengths * inside, layout.positions)
     share = linked / (np.add.reduceat(lengths, layout.positions) + 0.01)
     return np.asarray(share[layout.judged], np.float32)

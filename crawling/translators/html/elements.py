@@ -1,6 +1,7 @@
 """A page's visible elements as a table, in document order. Element 0 is the body."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from crawling.translators.cleanup import clean
 from crawling.translators.html.flow import Flow
@@ -34,6 +35,13 @@ class Elements:
             return ""
         test_name = get("data-testid") or get("data-test") or ""
         return f"{get('class') or ''} {get('id') or ''} {get('itemprop') or ''} {test_name}".lower()
+
+    def tagged(self, tag: str) -> Iterator[int]:
+        at = 0
+        with suppress(ValueError):
+            while True:
+                at = self.tags.index(tag, at + 1)
+                yield at
 
     def lineage(self, element: int) -> Iterator[int]:
         """It and its ancestors, without the body."""

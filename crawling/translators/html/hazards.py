@@ -21,8 +21,10 @@ _MANY_COPIED_BYTES = 400 * limits.MB
 _ATTRIBUTE = rb"""[^\t\n\f\r />][^\t\n\f\r />=]*+
     (?:[\t\n\f\r ]*+=[\t\n\f\r ]*+(?:"[^"]*+"?|'[^']*+'?|[^\t\n\f\r >]*+))?+"""
 _GAP = rb"[\t\n\f\r /]*+"
-_FORMATTING = rb"""(?ix) <(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/])
-    (?:%b%b)*+""" % (_GAP, _ATTRIBUTE)
+# Most attributes take the first, quick loop.
+_FORMATTING = rb"""(?x) <(?=[abcefinstuABCEFINSTU])
+    (?i:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/])
+    (?:[ ][a-z-]++="[^"]*+")*+ (?:%b%b)*+""" % (_GAP, _ATTRIBUTE)
 # Gives the letter that follows a tag's 4,000th attribute. Most tags take the first, quick branch.
 _CROWDED_TAG = rb"""(?x) <[a-zA-Z][^\t\n\f\r />]*+
     (?: (?:[ ][a-zA-Z-]++="[^"]*+"){0,20}+> | (?:%b%b){0,4000}+%b([^>]?) )""" % (
@@ -90,7 +92,8 @@ def _excess(markup: str) -> str:
 
 def _may_nest_deeply(markup: str, tags: int) -> bool:
     """Counting the tags that open nothing to search is far quicker than following the others."""
-    for harmless in ("</", "<a ", "<li>", "<li ", "<img "):
+    # A span that follows another, as in highlighted code, only takes its place.
+    for harmless in ("</", "<a ", "<li>", "<li ", "<img ", "</span><span", "</span> <span"):
         if tags <= limits.NESTING:
             return False
         tags -= markup.count(harmless)

@@ -25,6 +25,8 @@ _ONWARD = re.compile(
     r"|volgende|następn[aey]|следующ\w+|nästa|næste|neste"
 )
 _MORE = re.compile(r"more|further|weitere|mehr|plus|más|mais|altri|meer|więcej|ещ[её]")
+_CUE = re.compile(f"{_ONWARD.pattern}|{_MORE.pattern}")
+_WORD = re.compile(r"\w+")
 _PAGING = re.compile(
     r"\d+|results|records|matches|hits|rows|load|ergebnisse|treffer|laden|résultats|charger"
     r"|resultados|registros|cargar|carregar|risultati|carica|resultaten|wynik\w+|результат\w+"
@@ -42,6 +44,7 @@ _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", 
 def body_links(walk: PageWalk, base: str) -> Iterator[tuple[int, Link]]:
     """The page's links, each with the index of its element, or -1 if it is not shown."""
     resolved: dict[str, str | None] = {}
+    block_at = walk.flow.block_at
     for node, attributes, position, shown, element in walk.links:
         is_frame = "href" not in attributes
         written = attributes.get("src" if is_frame else "href") or ""
@@ -52,7 +55,7 @@ def body_links(walk: PageWalk, base: str) -> Iterator[tuple[int, Link]]:
         if url := resolved[written]:
             text = label(shown) or _unwritten_text(node, attributes)
             rel = "frame" if is_frame else _rel(attributes, text)
-            yield element, Link(url, text, walk.flow.block_at(position), rel)
+            yield element, tuple.__new__(Link, (url, text, block_at(position), rel))
 
 
 def head_links(nodes: Iterable[LexborNode], base: str) -> Iterator[Link]:
@@ -90,7 +93,7 @@ def _rel(attributes: Attributes, text: str) -> str:
     return "nofollow" if "nofollow" in rels else ""
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def says_next(text: str) -> bool:
     if not 0 < len(text) < 45:
         return False
@@ -102,7 +105,9 @@ def says_next(text: str) -> bool:
 
 def _asks_for_more(text: str) -> bool:
     """A link to "more products" may lead anywhere, and "more results" only to the next page."""
-    words = re.findall(r"\w+", text)
+    words = _WORD.findall(text)
+    if not any(map(_CUE.fullmatch, words)):
+        return False
     own = [word for word in words if not (_PAGING.fullmatch(word) or _BESIDE.fullmatch(word))]
     if len(own) != 1:
         return False

@@ -76,18 +76,18 @@ def classified(
     if heading >= 0:
         closed[heading] = False
     judged = list(blocks)
-    for at in ((closed != marked) | ~(closed | main)).nonzero()[0].tolist():
+    doubted = ~(closed | main)
+    places = ((closed != marked) | doubted).nonzero()[0]
+    verdicts = zip(places.tolist(), closed[places].tolist(), doubted[places].tolist(), strict=True)
+    for at, chrome, doubtful in verdicts:
         text, kind, _, anchor, _, indirect = blocks[at]
-        chrome = bool(closed[at])
-        judged[at] = tuple.__new__(
-            Block, (text, kind, chrome, anchor, not (chrome or main[at]), indirect)
-        )
+        judged[at] = tuple.__new__(Block, (text, kind, chrome, anchor, doubtful, indirect))
     return tuple(judged)
 
 
 def _in_named_boxes(walk: PageWalk, layout: Layout, asked: NDArray[np.bool]) -> NDArray[np.bool]:
     """Those of these blocks whose box the page itself names as teasers, sharing or a notice."""
-    boxes = np.unique(layout.containers[:, asked[layout.judged]]).tolist()
+    boxes = set(layout.containers[:, asked[layout.judged]].ravel().tolist())
     named = np.zeros(layout.count, bool)
     for box in boxes:
         first, last = layout.firsts[box], layout.lasts[box]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from math import sqrt
 
 from crawling.net.urlnorm import host_of
@@ -9,6 +10,7 @@ from crawling.translators.cleanup import label
 from crawling.translators.fields import day_of
 from crawling.translators.html.walk import PageWalk
 from search.documents import Block
+from search.text.tokens import WORD_BYTES
 
 _SEPARATOR = re.compile(r"( [-–—·•»«/] | ?[|｜] ?| :: )")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_]+")
@@ -24,6 +26,8 @@ _BYLINE_BLOCKS = 8
 
 
 def words_of(text: str) -> set[str]:
+    if text.isascii():
+        return set(text.encode().translate(WORD_BYTES).decode().split())
     return set(_WORD.findall(text.lower()))
 
 
@@ -38,8 +42,7 @@ def title_block(walk: PageWalk, titles: Sequence[str]) -> int:
     """The heading that says what the page is about; -1 if there is none."""
     blocks, table = walk.flow.blocks, walk.elements
     named = [words for title in titles if (words := words_of(title))]
-    ones = [at for at, tag in enumerate(table.tags) if tag == "h1"]
-    tops = {held.start for held in map(table.blocks, ones[:200]) if held}
+    tops = {held.start for held in map(table.blocks, islice(table.tagged("h1"), 200)) if held}
     candidates = [at for at, block in enumerate(blocks) if block.kind == "heading"][:200]
 
     def fit(at: int) -> float:
@@ -52,6 +55,14 @@ def title_block(walk: PageWalk, titles: Sequence[str]) -> int:
             - 0.2 * at / len(blocks)
         )
 
+    # Where one h1 repeats the title's site and a later one its subject, the first is a masthead.
+    parts = set(map(_squashed, _SEPARATOR.split(titles[0])[::2])) - {""}
+    echoes: dict[str, int] = {}
+    for at in sorted(tops) if len(parts) > 1 and len(tops) > 1 else ():
+        if (said := _squashed(blocks[at].text[:300])) in parts:
+            echoes.setdefault(said, at)
+    if len(echoes) == 2 and not blocks[last := max(echoes.values())].chrome:
+        return last
     if len(tops) == 1 and fit(min(tops)) > 1.2:
         return min(tops)
     best = max(candidates, key=fit, default=-1)
@@ -114,8 +125,8 @@ def page_date(
 def _byline_date(walk: PageWalk, heading: int, language: str) -> str:
     flow, table = walk.flow, walk.elements
     near = range(max(heading - 2, 0), min(heading + _BYLINE_BLOCKS, len(flow.blocks)))
-    for at, tag in enumerate(table.tags) if "time" in table.tags else ():
-        if tag == "time" and flow.block_at(table.starts[at]) in near:
+    for at in table.tagged("time"):
+        if flow.block_at(table.starts[at]) in near:
             stated = table.attributes[at].get("datetime") or table.text(at)
             if len(day := day_of(stated, language)) == 10:
                 return day

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from crawling.net.urlnorm import normalise
 from crawling.translators import limits
 from crawling.translators.cleanup import label, language_tag
+from crawling.translators.html.anchors import anchors_of
 from crawling.translators.html.block_features import Layout
 from crawling.translators.html.images import body_images
 from crawling.translators.html.items.context import PageContext
@@ -78,11 +79,16 @@ class HtmlPage:
             links=tuple(islice(links, limits.LINKS)),
             images=(*(image for _, image in self._images), *cover),
             items=tuple(items),
+            anchors=anchors_of(self.walk.elements),
             canonical=_canonical(heads, base),
             has_form=bool(tree.tags("form")),
             noindex="robots" in self._stated and any(map(_refuses_listing, self._metas)),
             published=("" if is_list else markup.published)
             or page_date(self.walk, byline, self._stated, self._url, context.language),
+            description=label(
+                self._stated.get("og:description") or self._stated.get("description", "")
+            ),
+            written_title="" if self.written_title == context.title else self.written_title,
         )
 
 

@@ -72,6 +72,7 @@ _NAMES: dict[str, Role] = {
     **dict.fromkeys(word_set("article post hentry entry story card product"), "article"),
 }
 _ADVERT_PREFIXES = ("divgptad", "googleadsiframe", "taboola")
+_ADVERT_PREFIX = re.compile("|".join(_ADVERT_PREFIXES))
 _ADVERT_SLOTS = word_set("data-ad-slot data-ad-client data-ad-unit data-google-query-id")
 _TELLING = _ADVERT_SLOTS | word_set("hidden style role")
 _FOLD = re.compile(
@@ -122,7 +123,8 @@ def is_anchor(node: LexborNode, tag: str, attributes: Attributes) -> bool:
         return False
     heading = next((each for each in islice(node.iter(), 3) if each.tag in HEADINGS), None)
     title = _NO_LETTERS.sub("", heading.text().lower()) if heading else ""
-    return title == _NO_LETTERS.sub("", (identifier or "").lower())
+    # Some generators put a letter in front: "s-select-related".
+    return title == _NO_LETTERS.sub("", re.sub("^[a-z]-", "", (identifier or "").lower()))
 
 
 def is_note(attributes: Attributes) -> bool:
@@ -148,7 +150,11 @@ def is_overlay(attributes: Attributes) -> bool:
 
 
 def _named_role(names: str | None) -> Role:
-    for name in (names or "").lower().replace("-", "").replace("_", "").split():
+    squashed = (names or "").lower().replace("-", "").replace("_", "")
+    words = squashed.split()
+    if _NAMES.keys().isdisjoint(words) and not _ADVERT_PREFIX.search(squashed):
+        return ""
+    for name in words:
         if name in _NAMES:
             return _NAMES[name]
         if name.startswith(_ADVERT_PREFIXES):

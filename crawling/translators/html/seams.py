@@ -17,6 +17,8 @@ _WHOLE = re.compile(
     rf"(?:(?P<before>{_SIGN})\s*|(?<![\d.,]))(?P<digits>\d{{1,3}}(?:[.,\s']\d{{3}})+|\d+)"
     rf"(?P<tail>\s*(?:(?P<mark>[.,])|(?P<after>{_SIGN}))?\s*)$"
 )
+# On the reversed text. It spares most full stops the slow search above.
+_ENDS_IN_A_NUMBER = re.compile(r"\s*\S{0,3}\s*\d")
 _SIGN_NEXT = re.compile(rf"\s*{_SIGN}(?!\w)")
 _CENTS_NAME = re.compile(r"cents?(?![a-z])|frac|decim|penn(?:y|ies)|pence|(?<![a-z])dec(?![a-z])")
 _PRICE_NAME = re.compile(r"pri[cx]|preis|prec|prez|amount|money")
@@ -40,7 +42,8 @@ def mend_number(
 ) -> str | None:
     """A decimal mark or cents, as they continue the number before. `is_last`: in their element."""
     pieces = flow.pieces
-    whole = _WHOLE.search("".join(pieces[-_LOOK_BACK:])[-60:])
+    before = "".join(pieces[-_LOOK_BACK:])[-60:]
+    whole = _ENDS_IN_A_NUMBER.match(before[::-1]) and _WHOLE.search(before)
     if not whole:
         return None
     cents, sign = shard["cents"] or "", shard["sign"] or ""

@@ -35,9 +35,9 @@ class Styles:
             if (sheet.attributes.get("media") or "all") in ("all", "screen")
         )
         self._css = _COMMENT.sub("", "".join(texts))
-        always = "}".join(_unconditional(self._css))
-        self._hidden = _simple_names(always, _HIDING)
-        self._struck = _simple_names(always, _STRIKING)
+        always = self._css and "}".join(_unconditional(self._css))
+        self._hidden = _simple_names(always, _HIDING) if always else set()
+        self._struck = _simple_names(always, _STRIKING) if always else set()
         self._telling = self._hidden | self._struck
         self._roles: dict[tuple[str | None, str | None], Role] = {}
 

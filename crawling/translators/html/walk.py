@@ -99,7 +99,8 @@ def walk_page(tree: LexborHTMLParser) -> "PageWalk":
     may_be_shown = walk.hidden and (not walk.size or tree.css_first("script"))
     if may_be_shown and (wrappers := walk.wrappers()):
         walk = PageWalk(root, styles, wrappers)
-    if walk.size <= _BARE_PAGE and (markup := "".join(n.text() for n in root.css("noscript"))):
+    is_bare = tree.tags("noscript") and walk.size <= _BARE_PAGE
+    if is_bare and (markup := "".join(n.text() for n in root.css("noscript"))):
         body = None if is_risky(markup.encode(errors="ignore")) else LexborHTMLParser(markup).body
         unscripted = PageWalk(body, styles, folded=True) if body else None
         if unscripted and unscripted.size > _BARE_PAGE + walk.size:
@@ -179,7 +180,11 @@ class PageWalk:
             elif (text := node.text_content) is not None:
                 node = node.next
                 if flow.kind == "code":
-                    flow.add_preformatted(text, current)
+                    if "\n" in text:
+                        flow.add_preformatted(text, current)
+                    elif text:
+                        pieces.append(text)
+                        owners.append(current)
                     continue
                 if text.isspace():
                     if len(pieces) > flow.start:

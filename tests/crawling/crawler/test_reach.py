@@ -245,7 +245,7 @@ def test_what_waited_is_told_however_the_crawl_ends(website, watch, monkeypatch,
         website["/"] = Reply(status=500)
         crawl_now(watched.site)
     elif ending == "bug":
-        monkeypatch.setattr("crawling.crawler.runner._prepare", None)
+        monkeypatch.setattr("crawling.crawler.slices._prepare", None)
         run_slice(watched.site.source_id, 10)
     else:
         Schedule.objects.update(crawl=watched.last, requested=False)

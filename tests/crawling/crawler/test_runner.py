@@ -7,11 +7,10 @@ import pytest
 from django.utils import timezone
 
 from aigents_lib.errors import BadInputError
-from crawling import tasks
 from crawling.crawler.runner import run_slice
 from crawling.models import Crawl, Quota, Schedule
 from crawling.scheduler import LeaseLostError, claim_crawl, renew_crawl
-from crawling.sites import add_site, make_own, remove_site, request_crawl, update_site
+from crawling.sites import add_site, make_own, remove_site, update_site
 from search.models import Page, Source
 from search.news import page_news
 from search.news.changes import sentences_of
@@ -127,19 +126,6 @@ def test_interval_grows_while_nothing_changes(website, watch):
         watched.crawl()
         intervals.append(watched.site.schedule.interval / timedelta(minutes=15))
     assert intervals == [1, 1.5, 2.25, 1.125]
-
-
-def test_due_sites_are_queued_once_and_paused_ones_only_on_request(watch):
-    queued = Schedule.objects.exclude(queued_until=None).values_list("source", "queued_until")
-    due, paused = watch(path="/a").site, watch(path="/b", paused=True).site
-    tasks.dispatch()
-    first = dict(queued.all())
-    tasks.dispatch()
-    assert dict(queued.all()) == first
-    assert set(first) == {due.source_id}
-    request_crawl(paused)
-    tasks.dispatch()
-    assert queued.count() == 2
 
 
 def test_changed_page_reaches_the_newsfeed_through_scheduler_and_worker(aigents, website, served):

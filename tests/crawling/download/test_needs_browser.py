@@ -1,11 +1,11 @@
 import pytest
 
 from aigents_lib.errors import BadInputError
-from crawling.download.needs_browser import BrowserFallback
+from crawling.download.page_kinds import TRIALS
 from crawling.leads.access import set_rendering
-from crawling.net.fetcher import Fetcher
-from crawling.translators import translate
+from crawling.net.browser import TABS
 from tests.support.programs import require
+from tests.support.watching import links
 from tests.support.website import Reply, html
 
 TOPIC = "costs $price:money"
@@ -32,20 +32,32 @@ def test_price_that_a_script_draws_is_found_unasked_and_followed(website, watch,
     assert [finding.previous_vars for finding in watched.crawl()] == [{"price": "$10"}]
 
 
-@pytest.mark.parametrize(
-    ("markup", "unfinished"),
-    [
-        ("<p>Price: <span id=p></span></p>", True),
-        ("<div class=price></div>", True),
-        ("<script>document.write(cost)</script>", True),
-        ("<p>Share <span class=icon></span></p>", False),
-        ("<section><span id=anchor></span><h2>Care</h2></section>", False),
-    ],
-)
-def test_gap_is_seen_whatever_script_fills_it(markup, unfinished):
-    body = html(f"<h1>Kettle</h1><p>Made of copper.</p>{markup}<script src=a.js></script>").encode()
-    document = translate(body, "http://shop.test/", "text/html")
-    assert BrowserFallback(Fetcher()).suspects(document, body, was_drawn=False) == unfinished
+def test_kind_that_gains_nothing_is_given_up_and_its_neighbours_are_still_drawn(website, watch):
+    require("chromium", "chromium")
+    menu = "<nav id=m></nav><script>fetch('/menu').then(r => m.innerHTML = r.statusText)</script>"
+    notes, goods = [f"/note{n}" for n in range(10)], ["/kettle", "/pot"]
+
+    def publish(words):
+        website["/"] = html(links(*notes, *goods))
+        for path in notes:
+            website[path] = html(f"{menu}<main><h1>On {path}</h1><p>{words}</p></main>")
+
+    publish("Copper is a metal.")
+    website["/menu"] = Reply("Home", content_type="text/plain")
+    for path in goods:
+        fill = FILL.replace("/price", f"{path}/price") % "document.getElementById('out')"
+        website[path] = html(f"{menu}<h1>Our {path}</h1><p>Made of copper.<p id=out></p>{fill}")
+    website["/kettle/price"], website["/pot/price"] = price(10), price(20)
+    watched = watch(TOPIC)
+    assert sorted(finding.vars["price"] for finding in watched.crawl()) == ["$10", "$20"]
+    assert website.take_paths().count("/menu") <= len(goods) + TRIALS + TABS - 1
+
+    publish("Tin is a metal too.")
+    website["/pot/price"] = price(25)
+    assert watched.texts() == ["This kettle costs $25 today."]
+    asked = website.take_paths()
+    assert set(notes) <= set(asked)
+    assert asked.count("/menu") <= len(goods)
 
 
 def test_switch_draws_a_page_that_looks_finished(website, watch):

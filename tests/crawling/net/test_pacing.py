@@ -77,19 +77,19 @@ def test_of_many_connections_one_gets_a_hosts_turn(transactional_db):
     def claim(_):
         start.wait()
         try:
-            return pacing.claim_turn("a.test", 600)
+            return pacing.claim_turns([("a.test", 600)])[0]
         finally:
             connections.close_all()
 
     with ThreadPoolExecutor(6) as pool:
         waits = list(pool.map(claim, range(6)))
     assert [round(wait.turn, -2) for wait in waits if wait] == [600] * 5
-    assert pacing.claim_turn("b.test", 600) is None
+    assert pacing.claim_turns([("b.test", 600)])[0] is None
 
 
 def test_a_fetcher_waits_for_a_turn_that_another_has_taken(website, transactional_db, settings):
     settings.HOST_DELAY = 0.001
-    pacing.claim_turn("127.0.0.1", 0.4)
+    pacing.claim_turns([("127.0.0.1", 0.4)])
     opens_at = HostTurn.objects.get().next_at
     website["/"] = lambda *_: "in turn" if timezone.now() >= opens_at else "early"
     assert fetch_now(Request(website.url(), obey_robots=False)).body == b"in turn"
@@ -111,6 +111,6 @@ def test_without_a_delay_sixteen_requests_run_at_once_and_need_no_database(websi
 def test_idle_hosts_are_forgotten(db):
     long_ago = timezone.now() - timedelta(days=2)
     HostTurn.objects.create(host="idle.test", next_at=long_ago, held_until=long_ago)
-    pacing.claim_turn("busy.test", 1)
+    pacing.claim_turns([("busy.test", 1)])
     pacing.forget_idle_hosts()
     assert HostTurn.objects.get().host == "busy.test"

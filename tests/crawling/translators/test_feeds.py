@@ -146,3 +146,12 @@ def test_entity_bombs_are_refused(read, root, entity, before):
     body = f'<!DOCTYPE x [{before}<!ENTITY a "x"><!ENTITY b {entity}>]><{root}>&b;</{root}>'
     with pytest.raises(TranslationError, match="XML entities"):
         read(body.encode(), SITE)
+
+
+@pytest.mark.parametrize("link", ["<link>tea.html</link>", '<link href="tea.html"/>'])
+def test_relative_link_after_an_id_is_kept_and_a_bare_id_is_no_link(link):
+    feed = rss(
+        f"<item><guid>17</guid>{link}<title>Tea</title></item>"
+        "<item><guid>18</guid><title>Cake</title></item>"
+    )
+    assert [entry.url for entry in feed.entries] == [f"{SITE}/tea.html", ""]

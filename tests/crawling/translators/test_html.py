@@ -154,3 +154,26 @@ def test_images_are_those_that_could_illustrate_a_finding():
         Image(f"{SITE}/p.webp", 1),
         Image(f"{SITE}/cover.jpg", -1),
     )
+
+
+def test_a_masthead_in_an_h1_is_not_the_pages_title():
+    markup = "<title>Settings — Acme 3.2 documentation</title><h1>Acme 3.2 documentation</h1>"
+    assert page(f"{markup}<h1>Settings¶</h1><p>Text.").title == "Settings"
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("<section id=outer><h2 id=own>Head</h2>", "own"),
+        ("<div id=part>\n <div>\n <h3>Head</h3></div><p>More", "part"),
+        ("<a name=mark></a>\n<h2>Head</h2>", "mark"),
+        ("<h2><span id=inner>Head</span></h2>", "inner"),
+        ("<dl><dt id=term>Head</dt><dd>means this", "term"),
+        ("<div id=wrapper><p>Text<h2>Head</h2>", None),
+        ("<h2 id=twice>Other</h2><h2 id=twice>Head</h2>", None),
+    ],
+)
+def test_a_heading_keeps_the_id_that_leads_to_it(markup, expected):
+    document = page(f"<p>Before</p>{markup}")
+    named = {document.blocks[block].text[:4]: name for block, name in document.anchors}
+    assert named.get("Head") == expected

@@ -254,3 +254,21 @@ def test_an_amount_in_a_categorys_filter_does_not_make_it_a_product():
     cards = (shop.card(f"Kettle {name}", "$9") for name in ("one", "two", "three", "four"))
     note = '</h1><p class="price">The highest price is $99.00</p>'
     assert len(read(shop.category(*cards).replace("</h1>", note)).items) == 4
+
+
+SUBJECTS = ("cookies", "uploads", "headers", "sessions", "passwords", "queries")
+
+
+@pytest.mark.parametrize(
+    ("section", "is_list"),
+    [
+        ("<h2>Safe {0}</h2><p>Read how <a href=/{0}>the {0}</a> are checked for you.</p>", False),
+        ("<h2><a href=/{0}>Safe {0}</a><a href=#{0}>¶</a></h2><p>The {0} are checked.</p>", False),
+        ("<h2><a href=/{0}>Safe {0}</a></h2><p>The {0} are checked for you.</p>", True),
+        ("<h2>Safe {0}</h2><p>The {0} are checked for you. <a href=/{0}>Read more</a></p>", True),
+        ("<h2>Safe {0}</h2><p>4 May 2026</p><p>See <a href=/{0}>{0}</a> for the plan.</p>", True),
+    ],
+)
+def test_sections_of_a_text_are_no_items_and_teasers_are(section, is_list):
+    sections = "".join(f"<div class=section>{section.format(each)}</div>" for each in SUBJECTS)
+    assert len(read(f"<main><h1>Security</h1>{sections}</main>").items) == 6 * is_list

@@ -1,3 +1,4 @@
+import pickle
 import re
 import subprocess
 import sys
@@ -84,6 +85,7 @@ def test_a_heavy_file_is_read_from_inside_celerys_process_pool():
     ("unit", "count", "cause"),
     [
         (b"<div></ul>", 6_000, "nested more than 5,000 deep"),
+        (b"<span><span></span> <span>", 3_000, "nested more than 5,000 deep"),
         (b"<p><fieldset>", 6_000, "nested more than 5,000 deep"),
         (b"<b>" + b"a" * 2_000_001, 1, "a paragraph of more than 2,000,000 characters"),
         (b"a", 50 * limits.MB, "larger than 32 MB"),
@@ -209,3 +211,8 @@ def test_any_bytes_give_clean_text_or_a_cause(opening, fragments, content_type):
         places = [each.block for each in (*document.links, *document.images)]
         assert all(-1 <= place < len(document.blocks) for place in places)
     assert "parser failed" not in refusal
+
+
+def test_document_crosses_between_processes_whole():
+    document = translate(b"<title>Tea</title><h1>Tea</h1><a href=/1><img src=1.jpg>Now $5</a>", URL)
+    assert repr(pickle.loads(pickle.dumps(document))) == repr(document)

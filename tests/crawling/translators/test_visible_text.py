@@ -108,6 +108,7 @@ def test_two_raised_digits_are_cents_only_beside_a_currency(markup, expected):
     [
         '<section id="ads"><h2>Ads</h2><p>Shown.</p></section>',
         '<div class="section" id="pagination"><span></span><h2>Pagination¶</h2>Shown.</div>',
+        '<div class="section" id="s-select-related"><h2>select_related()</h2>Shown.</div>',
         '<h2 id="strike">Shown.</h2>',
         '<aside class="admonition warning">Shown.</aside>',
         '<style>.a{--menu-display:none}</style><p class="a">Shown.</p>',

@@ -112,7 +112,7 @@ def test_few_new_pages_are_folded_in_and_many_start_a_new_generation(library):
 
 def test_changed_source_is_handed_to_a_worker_once(library, monkeypatch):
     sent = []
-    monkeypatch.setattr(type(tasks.learn_source), "enqueue", lambda _, pk: sent.append(pk))
+    monkeypatch.setattr(type(tasks.learn_sources), "enqueue", lambda _, ids: sent.extend(ids))
     SourceIndex.objects.update(changed_at=timezone.now() - tasks.QUIET)
     tasks.learn_changed_sources()
     assert sent == []
@@ -122,7 +122,7 @@ def test_changed_source_is_handed_to_a_worker_once(library, monkeypatch):
     tasks.learn_changed_sources()
     assert sent == [library.source.pk]
 
-    tasks.learn_source(library.source.pk)
+    tasks.learn_sources([library.source.pk])
     assert not unlearned()
 
 

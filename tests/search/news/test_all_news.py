@@ -72,8 +72,8 @@ def test_site_that_loses_its_last_topic_says_that_it_reports_nothing(user, signe
 
 
 def test_it_is_on_for_a_site_added_without_a_topic_and_stays_as_it_is(user, signed_in):
-    signed_in.post("/sites/new/", {"url": "a.example"})
-    signed_in.post("/sites/new/", {"url": "b.example", "pattern": "kettle"})
+    signed_in.post("/sites/new/", {"url": "a.example", "choice": "anything"})
+    signed_in.post("/sites/new/", {"url": "b.example", "choice": "subject", "pattern": "kettle"})
     say(user, "watch c.example")
     say(user, "watch d.example for kettle")
     say(user, "my topics add toaster")

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from string import ascii_lowercase
 from typing import Literal, NamedTuple
 
 from crawling.translators.cleanup import clean
@@ -23,10 +24,11 @@ _REACH = 32  # characters on either side of an amount that may say what it is
 _NUMBER = re.compile(r"\d+")
 _BESIDE_A_NUMBER = re.compile(r"([^\s\d(:+~-]*) ?[-−]?\d[\d.,' ]*[-–—]* ?([^\s\d/*)~,]*)")
 _MAY_BE_RANGE = re.compile(r"\d\D{0,5}(?:[-–—~]| to )\D{0,5}\d")
-_LETTERS = re.compile(r"[a-z]+")
+_ONLY_LETTERS = bytes(code if chr(code) in ascii_lowercase else 32 for code in range(256))
 _LABEL = re.compile(r"[^\W\d_]")
 _SYMBOL = re.compile(r"[$€£¥₹₽₩₴₺₪₫฿₱₦₸￥元円원]")
 _SIGNS = {sign.rstrip(".") for sign in (*SIGNS_AFTER, *SIGNS_BEFORE)}
+_IN_OTHER_SIGNS = re.compile(f"[{re.sub('[a-z.]', '', ''.join(_SIGNS))}]")
 
 # For each role: the words that end the text before an amount, and that open the text after it.
 _WORDS: dict[Role, tuple[str, str]] = {
@@ -235,11 +237,12 @@ def _is_bare(text: str, found: Sequence[tuple[int, int, float, str]]) -> bool:
 def has_sign(text: str) -> bool:
     if _SYMBOL.search(text):
         return True
-    return not (text.isascii() and _SIGNS.isdisjoint(_LETTERS.findall(text.lower()))) and any(
-        word.rstrip(".") in _SIGNS
-        for pair in _BESIDE_A_NUMBER.findall(level(text))
-        for word in pair
-    )
+    text = level(text)
+    words = text.encode(errors="replace").translate(_ONLY_LETTERS).decode().split()
+    if _SIGNS.isdisjoint(words) and not _IN_OTHER_SIGNS.search(text):
+        return False
+    pairs = _BESIDE_A_NUMBER.findall(text)
+    return any(word.rstrip(".") in _SIGNS for pair in pairs for word in pair)
 
 
 @lru_cache(maxsize=2048)

@@ -168,13 +168,16 @@ def _names(context: PageContext, member: int) -> Iterator[_Name]:
     tags, starts, ends = table.tags, table.starts, table.ends
     for at in range(member, min(table.afters[member], member + _MOST_INNER)):
         if ends[at] > starts[at]:
-            score = 3.0 * (tags[at] in HEADINGS) + _named(table.attributes[at].get("class"))
+            score = 3.0 if tags[at] in HEADINGS else 0.0
+            if classes := table.attributes[at].get("class"):
+                score += _named(classes)
             if at in context.links:
-                score += 1 + 0.5 * (counts[context.links[at]] > 1)
+                score += 1.5 if counts[context.links[at]] > 1 else 1.0
             if score > 0 or (tags[at] in ("td", "th") and len(found) < 4):
                 found[at] = score
     # Beside a heading or a title, plain lines have no chance.
     least = max(found.values(), default=0) - 2.9
+    priced = bool(context.amounts.blocks)
     for at, score in found.items():
         if score < least:
             continue
@@ -185,12 +188,14 @@ def _names(context: PageContext, member: int) -> Iterator[_Name]:
             continue
         words = words_of(text[:_LONGEST_NAME])
         block = own.start
-        score += 3 * max((len(words & hint) / (len(words | hint) + 1) for hint in hints), default=0)
+        score += 3 * max([_overlap(words, hint) for hint in hints] or [0])
         score += min(len(words), 5) * 0.3 - 0.15 * max(block - blocks.start, 0)
         score -= 3 * (len(text) > _LONGEST_NAME) + 3 * bool(_NO_NAME.search(text))
         score -= 2 * (len(own) > 1)
-        if len(words) < 7 and any(
-            each.text in text for each in context.amounts.within(range(block, block + 1))
+        if (
+            priced
+            and len(words) < 7
+            and any(each.text in text for each in context.amounts.within(range(block, block + 1)))
         ):
             score -= 4
         if len(words) < 5 and DATED.search(text):
@@ -198,9 +203,14 @@ def _names(context: PageContext, member: int) -> Iterator[_Name]:
         yield _Name(score, text[:_LONGEST_NAME], at)
 
 
+def _overlap(first: set[str], second: set[str]) -> float:
+    shared = len(first & second)
+    return shared / (len(first) + len(second) - shared + 1)
+
+
 @lru_cache(maxsize=4096)
-def _named(classes: str | None) -> float:
-    names = (classes or "").lower()
+def _named(classes: str) -> float:
+    names = classes.lower()
     return 0.0 if not _TITLE_NAME.search(names) else 0.1 if _NO_TITLE_NAME.search(names) else 2.0
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -23,6 +24,8 @@ from search.text.folding import fold
 MOST_ITEMS = 5_000
 _SHORT = 100  # characters of a block that may be a field
 _FEWEST_LINES = 3
+_MOST_JUDGED = 12
+_PERMALINK = "¶"
 _JOBS = re.compile(
     r"\b(?:jobs?|careers?|vacanc\w+|openings|hiring|salary|stellen\w*|emplois?|empleos?|vagas"
     r"|vacatures?|praca|ваканси\w)\b|招聘|求人",
@@ -67,6 +70,8 @@ def main_cards(context: PageContext, groups: Sequence[CardGroup]) -> list[Card]:
     # Sections of a text, and boxes of praise, also repeat. Things have a link, a price or a date.
     if not any(_is_a_thing(context, card) for card in cards):
         return []
+    if _is_one_text(context, cards):
+        return []
     if sum(bool(card.url) for card in cards) > 0.8 * len(cards):
         cards = [card for card in cards if card.url or context.amounts.within(card.blocks)]
     return sorted(cards, key=lambda card: card.blocks.start)
@@ -76,6 +81,45 @@ def _is_a_thing(context: PageContext, card: Card) -> bool:
     texts = (context.walk.flow.blocks[at].text for at in card.blocks)
     is_dated = any(DATED.search(text) for text in texts if len(text) <= _SHORT)
     return bool(card.url or is_dated or context.amounts.within(card.blocks))
+
+
+def _is_one_text(context: PageContext, cards: Sequence[Card]) -> bool:
+    """Whether they are the sections of a text, or a page's header and body."""
+    sections = (_is_a_section(context, card) for card in cards[:_MOST_JUDGED])
+    if sum(sections) > min(len(cards), _MOST_JUDGED) / 2:
+        return True
+    first, last = cards[0].blocks, cards[-1].blocks
+    return len(cards) == 2 and first.start == 0 and len(last) > 2 * len(first)
+
+
+def _is_a_section(context: PageContext, card: Card) -> bool:
+    """A heading over prose, whose links are words of its sentences and lead to other subjects."""
+    blocks = context.walk.flow.blocks
+    if blocks[card.blocks.start].kind != "heading" or _has_fields(context, card):
+        return False
+    return card.name.endswith(_PERMALINK) or all(
+        blocks[at].kind != "heading" and _is_in_a_sentence(text, blocks[at].text)
+        for at, text in _linking_blocks(context, card).items()
+    )
+
+
+def _has_fields(context: PageContext, card: Card) -> bool:
+    has_picture = context.inside(context.image_elements, card.element)
+    return bool(has_picture) or _is_a_thing(context, card._replace(url=""))
+
+
+def _linking_blocks(context: PageContext, card: Card) -> dict[int, str]:
+    """Where the card links to its address, with the link's text."""
+    table = context.walk.elements
+    links = [*table.lineage(card.element), *context.inside(context.link_elements, card.element)]
+    own = (at for at in links if context.links.get(at) == card.url)
+    return {context.walk.flow.block_at(table.starts[at]): table.text(at) for at in own}
+
+
+def _is_in_a_sentence(link: str, text: str) -> bool:
+    """A teaser's "Read more" ends its text."""
+    before, _, after = text.partition(link) if link else ("", "", "")
+    return bool(after.strip(" »›→>…])")) and len(_WORD.findall(before + after)) > 2
 
 
 def _folders(group: CardGroup) -> set[str]:
@@ -226,10 +270,15 @@ def _named_fields(context: PageContext, card: Card) -> dict[str, Any]:
         if 0 < table.ends[at] - table.starts[at] < 4 and (
             names := table.attributes[at].get("class")
         ):
-            for field, form in _NAMED.items():
-                if form.search(names.lower()) and (text := table.text(at)) and text != card.name:
+            for field in _fields_named(names):
+                if (text := table.text(at)) and text != card.name:
                     fields.setdefault(field, text[:_SHORT])
     return fields
+
+
+@lru_cache(maxsize=1024)
+def _fields_named(classes: str) -> tuple[str, ...]:
+    return tuple(field for field, form in _NAMED.items() if form.search(classes.lower()))
 
 
 def _columns(

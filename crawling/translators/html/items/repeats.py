@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crawling.translators.html.block_features import indices
 from crawling.translators.html.items.context import PageContext
 from crawling.translators.html.network import Matrix
 from crawling.translators.html.roles import HEADINGS
@@ -40,12 +41,13 @@ def runs_in(context: PageContext) -> list[RepeatRun]:
     holders = layout.holders[1:]
     holders = holders[~layout.marked[layout.firsts[holders]]]
     firsts, lasts = layout.firsts[holders], layout.lasts[holders]
-    afters, lengths = np.array(table.afters)[holders], layout.totals[lasts] - layout.totals[firsts]
+    all_afters = indices(table.afters)
+    afters, lengths = all_afters[holders], layout.totals[lasts] - layout.totals[firsts]
 
     def count(
         marked: list[int], starts: NDArray[np.intp], ends: NDArray[np.intp]
     ) -> NDArray[np.intp]:
-        places = np.array(marked, np.intp)
+        places = indices(marked)
         return places.searchsorted(ends) - places.searchsorted(starts)
 
     tags = [table.tags[at] for at in holders.tolist()]
@@ -64,17 +66,17 @@ def runs_in(context: PageContext) -> list[RepeatRun]:
     worths *= 0.4 + context.likelihood[firsts]
     shows = (has[0] | has[4] & has[1:4].any(0)) & (lengths < _LONGEST_CARD)
     is_line = (links == 1) & (lengths < _LONGEST_LINE)
-    makes, depths = defaultdict(list), [0] * len(table.parents)
-    for at in layout.holders[1:].tolist():
-        depths[at] = depths[table.parents[at]] + 1
+    # The elements around one are those before it, less those that have ended.
+    ended = np.bincount(all_afters).cumsum()
+    makes, depths = defaultdict(list), (holders - ended[holders]).tolist()
     rows = zip(holders.tolist(), tags, shows.tolist(), is_line.tolist(), strict=True)
     for nth, (at, tag, fits, short) in enumerate(rows):
-        parent = table.parents[at]
         if tag == "tr" or (fits and tag not in _NO_CARDS and (short or tag != "p")):
+            parent = table.parents[at]
             own = make(tag, table.attributes[at].get("class"))
             above = make(table.tags[parent], table.attributes[parent].get("class"))
             # Without a class, only siblings are known to be of one make.
-            makes[own, above if " " in own or " " in above else parent, depths[at]].append(nth)
+            makes[own, above if " " in own or " " in above else parent, depths[nth]].append(nth)
     listed, starts, ends = worths.tolist(), firsts.tolist(), lasts.tolist()
     runs: dict[tuple[int, ...], tuple[float, list[int]]] = {}
     for places in makes.values():

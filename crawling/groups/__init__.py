@@ -1,0 +1,1 @@
+"""Many sites at once: the site list, acting on a selection, and the pages of tags."""
