@@ -3,13 +3,13 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import DateTimeField, QuerySet
 from django.http import HttpRequest
 
 from personalization.frame.banners import delete_banner
 from personalization.frame.dashboard.forms import BannerForm, HostForm
-from personalization.frame.hosts import SETTINGS, add_host, remove_host, update_host
+from personalization.frame.hosts import SETTINGS, add_host, known_pages, remove_host, update_host
 from personalization.frame.models import Banner, Host
 from personalization.frame.tasks import request_update
 from search.admin import RefusingAdmin
@@ -32,7 +32,9 @@ class HostAdmin(RefusingAdmin):
 
     def save_model(self, request: HttpRequest, obj: Host, form: Any, change: bool) -> None:
         if change:
-            update_host(obj, **form.cleaned_data)
+            saved = update_host(obj, may_fetch=False, **form.cleaned_data)
+            for doubt in known_pages(saved).doubts():
+                messages.warning(request, doubt)
         else:
             obj.pk = add_host(**form.cleaned_data).pk
 
@@ -70,6 +72,13 @@ class BannerAdmin(RefusingAdmin):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Banner | None = None) -> list[str]:
         return ["host", "shown", "clicks"] if obj else ["shown", "clicks"]
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
+        """Two users may each have a host at one address."""
+        hosts = Host.objects.select_related("user").order_by("url")
+        field: Any = super().formfield_for_foreignkey(db_field, request, queryset=hosts, **options)
+        field.label_from_instance = lambda host: f"{host} ({host.user})"
+        return field
 
     def save_model(self, request: HttpRequest, obj: Banner, form: Any, change: bool) -> None:
         form.store()

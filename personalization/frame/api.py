@@ -110,15 +110,19 @@ def _entries(help_text: str) -> serializers.ListField:
 class HostSerializer(serializers.ModelSerializer[Host]):
     tag = serializers.CharField(read_only=True, help_text="To paste into the site's pages.")
     pinned = _entries("Pages that are offered first.")
-    excluded = _entries("Pages that are never offered or found; * is any text.")
+    excluded = _entries("Pages and folders that are never offered or found; * is any text.")
     origins = _entries("Other origins that serve the site.")
     updated_at = serializers.DateTimeField(
         source="generation.created_at", read_only=True, allow_null=True
     )
 
+    update_wanted = serializers.BooleanField(
+        read_only=True, help_text="An update was asked for, and is not yet among its updates."
+    )
+
     class Meta:
         model = Host
-        fields = ["key", "url", "tag", *hosts.SETTINGS, "updated_at"]
+        fields = ["key", "url", "tag", *hosts.SETTINGS, "updated_at", "update_wanted"]
 
     def create(self, validated_data: dict[str, Any]) -> Host:
         return hosts.add_host(self.context["request"].user, **validated_data)
@@ -147,12 +151,12 @@ class HostUpdateSerializer(serializers.ModelSerializer[Update]):
         model = Update
         fields = [
             *("id", "state", "triggers", "started_at", "deadline", "finished_at"),
-            *("error", "outcomes", "messages"),
+            *("error", "notice", "outcomes", "messages"),
         ]
 
 
 class UpdateWishSerializer(serializers.Serializer[Any]):
-    crawl = serializers.BooleanField(default=False, help_text="Crawl every page first.")
+    crawl = serializers.BooleanField(default=True, help_text="False: learn from the stored pages.")
 
 
 class AccessLogSerializer(serializers.Serializer[Any]):
@@ -211,6 +215,7 @@ class HostViewSet(viewsets.ModelViewSet[Host]):
     def start_update(self, request: Request, key: str) -> Response:
         host, asked = self.get_object(), validated(UpdateWishSerializer, request.data)
         request_update(host, **asked)
+        host.refresh_from_db()
         return Response(HostSerializer(host).data, status=status.HTTP_202_ACCEPTED)
 
     @extend_schema(

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from aigents_lib.errors import BadInputError, WorkFailedError
 from aigents_lib.users import User
@@ -36,7 +37,7 @@ def save_banner(banner: Banner, image: bytes | str | None = None, **fields: Any)
     with transaction.atomic():
         # Save only the given fields, because visitors raise the counters meanwhile.
         banner.save(update_fields=fields if banner.pk else None)
-        banner.host.revise()
+        banner.host.revise(triggers_due_at=timezone.now())
     return banner
 
 

@@ -3,15 +3,16 @@
 import random
 from collections import Counter
 from collections.abc import Callable
+from datetime import datetime
 from typing import Literal, NamedTuple
 
-from django.conf import settings
 from django.utils import timezone
 
 from aigents_lib.errors import WorkFailedError
 from aigents_lib.hashing import hash_bytes
 from crawling.crawler.runner import crawl_now
-from crawling.download.loader import is_refusal, is_unlisted
+from crawling.download.loader import is_refusal
+from crawling.download.outcomes import is_unlisted
 from crawling.models import Crawl, Site
 from crawling.net.fetcher import fetch_now
 from crawling.net.messages import FetchError, Request
@@ -19,25 +20,25 @@ from crawling.net.urlnorm import origin_of
 from crawling.translators import TranslationError, translate
 from crawling.translators.wall_wording import DENIED
 from crawling.translators.walls import wall
-from personalization.frame.hosts import pages_of, site_of
+from personalization.frame.hosts import pages_of, restore_pins, site_of
+from personalization.frame.mining.summaries import price_and_stock
 from personalization.frame.models import Host
-from personalization.frame.paths import PathIndex, path_of
+from personalization.frame.paths import PathIndex, folder_of, path_of
 from search.models import Page
 from search.news.changes import really_differs
 from search.pages import PageStore
 
 SAMPLE_SIZE = 40
 CHANGED_ENOUGH = 0.05
-# A crawl that takes less is simply done, with no sample first.
-CHEAP_SECONDS = 120
-SECONDS_FOR_A_PAGE = 0.005
+# A shop of up to so many pages is crawled daily, since a sample misses a few changed prices.
+SMALL_SHOP = 5000
 
-Verdict = Literal["same", "changed", "gone", "relisted", "unknown"]
+Verdict = Literal["same", "changed", "repriced", "gone", "relisted", "unknown"]
 
 
 class ChangeSample(NamedTuple):
     changed_share: float | None  # None if no page answered
-    # A page is gone or relisted, or the start page, where new ones appear, has changed.
+    # A page is gone, relisted or repriced, or the start page, where new ones appear, has changed.
     urgent: bool
 
     @property
@@ -46,17 +47,18 @@ class ChangeSample(NamedTuple):
 
 
 def refresh(host: Host, progress: Callable[[str, int, int], None], *, force: bool = False) -> str:
-    """Crawl here and now if there is reason to. Returns what the owner should be warned of."""
+    """Crawl here and now, since a sample would miss most deleted pages.
+
+    Returns what the owner should be warned of.
+    """
 
     def report(crawl: Crawl) -> None:
         progress("crawl", crawl.requests, crawl.requests + crawl.waiting)
 
     pages = pages_of(host).count()
-    cheap = pages * (settings.HOST_DELAY + SECONDS_FOR_A_PAGE) < CHEAP_SECONDS
-    if not (force or cheap or needs_crawl(host)):
-        return ""
     # On a new host the crawl goes first: it gives the pages their true depth.
     if pages:
+        restore_pins(host, host.pinned)
         note_pinned_pages(host)
     if force:
         forget_validators(host)
@@ -68,6 +70,19 @@ def refresh(host: Host, progress: Callable[[str, int, int], None], *, force: boo
     return f"{crawl.error} The stored pages are used." if crawl.error else crawl.notice
 
 
+def unchecked_notice(host: Host, since: datetime | None) -> str:
+    """Why deleted pages may still be offered after a crawl that began `since`, or without one."""
+    if since is None:
+        return "The site was not crawled, so pages that were deleted lately may still be offered."
+    pages = pages_of(host)
+    if unchecked := pages.exclude(checked_at__gte=since, error="").count():
+        return (
+            f"The crawl could not check {unchecked:,} of {pages.count():,} pages. "
+            "They are still offered, even if they were deleted."
+        )
+    return ""
+
+
 def forget_validators(host: Host) -> None:
     """Make the next crawl unconditional, because a 304 may omit X-Robots-Tag."""
     pages_of(host).update(etag="", last_modified="")
@@ -76,7 +91,11 @@ def forget_validators(host: Host) -> None:
 def needs_crawl(host: Host) -> bool:
     site = Site.objects.get(pk=site_of(host).pk)
     unfinished = not site.baselined or site.schedule.running
-    return bool(note_pinned_pages(host)) or unfinished or take_sample(host).calls_for_crawl
+    if note_pinned_pages(host) or unfinished:
+        return True
+    pages = pages_of(host)
+    is_small_shop = pages.filter(card__price__gt="").exists() and pages.count() <= SMALL_SHOP
+    return is_small_shop or take_sample(host).calls_for_crawl
 
 
 def take_sample(host: Host) -> ChangeSample:
@@ -91,8 +110,8 @@ def take_sample(host: Host) -> ChangeSample:
     start = pages.order_by("depth", "pk").first()
     if verdicts["relisted"]:
         forget_validators(host)
-    withdrawn = verdicts["gone"] or verdicts["relisted"]
-    return ChangeSample(share, bool(withdrawn or (start and _compare(start) == "changed")))
+    misleads = verdicts["gone"] or verdicts["relisted"] or verdicts["repriced"]
+    return ChangeSample(share, bool(misleads or (start and _compare(start) == "changed")))
 
 
 def note_pinned_pages(host: Host) -> int:
@@ -105,7 +124,7 @@ def note_pinned_pages(host: Host) -> int:
     source = site_of(host).source
     known = PathIndex(map(path_of, source.pages.values_list("url", flat=True)))
     start = pages_of(host).order_by("depth", "pk").values_list("url", flat=True).first() or host.url
-    folder = path_of(host.url).partition("?")[0].rpartition("/")[0] + "/"
+    folder = folder_of(host.url)
     new = [path for path in host.pinned if path.startswith(folder) and known.find(path) is None]
     PageStore(source).note_unread((origin_of(start) + path, 1) for path in new)
     return len(new)
@@ -127,4 +146,6 @@ def _compare(page: Page) -> Verdict:
         return "gone"
     if (document.noindex or is_unlisted(response)) != page.noindex:
         return "relisted"
+    if price_and_stock(document) != price_and_stock(page.document):
+        return "repriced"
     return "changed" if really_differs(page.document, document) else "same"

@@ -1,6 +1,7 @@
 """A host site, its visitors and banners, and the generations of knowledge learned about it."""
 
 import secrets
+from collections.abc import Container
 from datetime import timedelta
 from functools import cached_property
 
@@ -13,7 +14,7 @@ from crawling.images.links import image_path
 from crawling.models import Site
 from crawling.net.urlnorm import normalise, origin_of
 from personalization.frame.paths import path_of
-from search.models import MAX_URL_LENGTH
+from search.models import MAX_URL_LENGTH, Page
 
 IDLE_LIMIT = timedelta(minutes=30)
 MAX_VISIT_PAGES = 500
@@ -28,12 +29,13 @@ class Host(models.Model):
     """A site that carries the frame."""
 
     class Placement(models.TextChoices):
-        RIGHT = "right", "Bottom right corner"
-        LEFT = "left", "Bottom left corner"
-        END = "end", "After the page's content"
+        AUTO = "auto", "After the main text"
+        END = "end", "At the end of the page"
+        RIGHT = "right", "Floating, bottom right"
+        LEFT = "left", "Floating, bottom left"
 
     class Theme(models.TextChoices):
-        AUTO = "auto", "As the visitor's system"
+        AUTO = "auto", "As the page"
         LIGHT = "light", "Light"
         DARK = "dark", "Dark"
 
@@ -44,17 +46,18 @@ class Host(models.Model):
     url = models.CharField(max_length=MAX_URL_LENGTH)
     site = models.ForeignKey(Site, null=True, on_delete=models.SET_NULL, related_name="+")
     origins = models.JSONField(default=list, blank=True, help_text="Others that serve it.")
-    heading = models.CharField(max_length=60, default="Related pages")
+    heading = models.CharField(max_length=60, default="Read next")
     accent = models.CharField(
         "accent colour",
         max_length=7,
-        default="#0b6b61",
+        blank=True,
+        help_text="Empty: as the page's links.",
         validators=[RegexValidator(r"^#[0-9a-fA-F]{6}\Z", "Write a colour like #0b6b61.")],
     )
-    placement = models.CharField(max_length=10, choices=Placement, default=Placement.RIGHT)
+    placement = models.CharField(max_length=10, choices=Placement, default=Placement.AUTO)
     theme = models.CharField(max_length=10, choices=Theme, default=Theme.AUTO)
     search_label = models.CharField(
-        max_length=60, blank=True, default="Search this site", help_text="Empty: no search box."
+        max_length=60, blank=True, default="Search this site", help_text="Empty: no search."
     )
     link_count = models.PositiveSmallIntegerField(
         "links to show", default=5, validators=[MaxValueValidator(20)]
@@ -67,6 +70,11 @@ class Host(models.Model):
         default=2,
         validators=[MaxValueValidator(100)],
         help_text="A visit's last so many banners are not repeated.",
+    )
+    hold_back = models.PositiveSmallIntegerField(
+        default=0,
+        validators=[MaxValueValidator(100)],
+        help_text="The percentage of visits that get popular links, to measure the gain against.",
     )
     quiet_hour = models.PositiveSmallIntegerField(
         null=True,
@@ -84,6 +92,9 @@ class Host(models.Model):
     )
     marks = models.JSONField(default=dict, help_text="What each trigger saw at the last update.")
     update_wanted = models.BooleanField(default=False)
+    crawl_wanted_at = models.DateTimeField(
+        null=True, help_text="The wanted update waits for a full crawl that began since."
+    )
     triggers_due_at = models.DateTimeField(default=timezone.now)
     sampled_at = models.DateTimeField(default=timezone.now)
     changed_share = models.FloatField(null=True, help_text="Of its pages, by the last sample.")
@@ -137,6 +148,21 @@ class Host(models.Model):
         vars(self).pop("own_origins", None)
 
 
+class PageCard(models.Model):
+    """What a link to a host's page can show, so that serving need not read the pages."""
+
+    page = models.OneToOneField(
+        Page, primary_key=True, on_delete=models.CASCADE, related_name="card"
+    )
+    text_hash = models.BigIntegerField(help_text="The page's, when this was made.")
+    price = models.CharField(max_length=60, blank=True)
+    sold_out = models.BooleanField(default=False)
+    summary = models.TextField(help_text="A PageSummary, as a JSON list.")
+
+    def __str__(self) -> str:
+        return f"Card of page {self.pk}"
+
+
 class VisitorSession(models.Model):
     """One visit. Nothing in it identifies the visitor."""
 
@@ -147,6 +173,10 @@ class VisitorSession(models.Model):
     banners_clicked = models.TextField(blank=True)
     frames = models.PositiveIntegerField(default=0, help_text="Times that links were offered.")
     link_clicks = models.PositiveIntegerField(default=0)
+    held_back = models.BooleanField(db_default=False, help_text="It gets popular links.")
+    hold_back = models.PositiveSmallIntegerField(
+        db_default=0, help_text="The chance of that when it began, in per cent."
+    )
     started_at = models.DateTimeField()
     last_seen_at = models.DateTimeField()
 
@@ -167,12 +197,20 @@ class VisitorSession(models.Model):
 class SiteQuery(models.Model):
     host = models.ForeignKey(Host, on_delete=models.CASCADE, related_name="queries")
     text = models.CharField(max_length=MAX_QUERY_LENGTH)
-    results = models.PositiveSmallIntegerField()
+    results = models.PositiveIntegerField()
+    token = models.CharField(
+        max_length=32, blank=True, help_text="Random. Shared by a query and its own beginnings."
+    )
     clicked = models.CharField(max_length=MAX_URL_LENGTH, blank=True, help_text="A result's path.")
     asked_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         verbose_name_plural = "site queries"
+        constraints = [
+            models.UniqueConstraint(
+                fields=["host", "token"], condition=~models.Q(token=""), name="one_query_per_token"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.text
@@ -208,6 +246,13 @@ class Banner(models.Model):
             return "scheduled"
         return "ended" if self.ends_at and now >= self.ends_at else "running"
 
+    def target_path(self, pages: Container[str]) -> str:
+        """Among the paths of its host's pages. Empty if it is on another site."""
+        target = self.host.own_path(self.target_url)
+        if target not in pages and target.partition("?")[0] in pages:
+            return target.partition("?")[0]  # the query only names a campaign
+        return target
+
     @property
     def image_path(self) -> str:
         """A path on our server, so that visitors' browsers contact no third party."""
@@ -222,6 +267,18 @@ class Banner(models.Model):
     @property
     def click_rate(self) -> float | None:
         return self.clicks / self.shown if self.shown else None
+
+
+class ExposureHold(models.Model):
+    """An exposure that is set aside for a visit in which the banner has just come into view."""
+
+    banner = models.ForeignKey(Banner, on_delete=models.CASCADE, related_name="+")
+    # No foreign key, so that old visits can be deleted without being read.
+    visit_id = models.BigIntegerField()
+    until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Hold until {self.until:%H:%M:%S}"
 
 
 class GenerationPart(models.Model):
@@ -240,7 +297,7 @@ class GenerationPart(models.Model):
 
 class Generation(models.Model):
     # Raised by a release that reads parts differently. Other generations are then built anew.
-    LAYOUT = 1
+    LAYOUT = 2
 
     host = models.ForeignKey(Host, on_delete=models.CASCADE, related_name="generations")
     parts = models.JSONField(help_text="The id of each step's part.")
@@ -274,6 +331,7 @@ class Update(models.Model):
     deadline = models.DateTimeField()
     finished_at = models.DateTimeField(null=True)
     error = models.TextField(blank=True)
+    notice = models.TextField(blank=True, help_text="Why deleted pages may still be offered.")
     mail_due_at = models.DateTimeField(null=True, help_text="Set until the owner has been told.")
 
     class Meta:

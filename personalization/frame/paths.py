@@ -16,6 +16,10 @@ def path_of(url: str) -> str:
     return "/" + "".join(url.split("/", 3)[3:])
 
 
+def folder_of(url: str) -> str:
+    return path_of(url).partition("?")[0].rpartition("/")[0] + "/"
+
+
 def clean_path(target: str) -> str | None:
     """The path as the crawler would spell it, of a URL or of a path alone."""
     url = normalise(f"http://host.invalid{target}" if target.startswith("/") else target)
@@ -44,11 +48,19 @@ class PathIndex:
         return found
 
 
-def exclusion(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """Whether a path is one of `patterns`, in which * stands for any text."""
-    globs = [glob.escape(loose(pattern)).replace("[*]", "*") for pattern in patterns]
-    # A folder's own page is inside the folder: /a/* also excludes /a/, whose loose form is /a.
-    globs += [each.removesuffix("/*") for each in globs if each.endswith("/*")]
+def exclusion(patterns: Iterable[str], home: str) -> Callable[[str], bool]:
+    """Whether a path is one of `patterns` or below one. * stands for any text.
+
+    The start page, `home`, and a folder's index file stand for themselves alone.
+    """
+    globs = []
+    for pattern in patterns:
+        each = glob.escape(loose(pattern)).replace("[*]", "*")
+        # A folder's own page is inside the folder: /a/* also excludes /a/, whose loose form is /a.
+        globs += [each, each.removesuffix("/*")]
+        is_index = _INDEX_FILE.search(pattern.rstrip("/"))
+        if not (is_index or "?" in pattern or loose(pattern) in ("", loose(home))):
+            globs.append(f"{each}/*")
     if not globs:
         return lambda path: False
     fits = re.compile("|".join(map(fnmatch.translate, globs))).match

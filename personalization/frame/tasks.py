@@ -14,10 +14,12 @@ from aigents_lib.jobs import job
 from aigents_lib.leases import claim
 from crawling.net.urlnorm import host_of
 from crawling.sites import request_crawl
-from personalization.frame.hosts import pages_of, site_of
+from personalization.frame.hosts import pages_of, restore_pins, site_of
 from personalization.frame.models import Host, SiteQuery, Update, VisitorSession
 from personalization.frame.updates.runner import advance, begin, is_under_way
 from personalization.frame.updates.triggers import TRIGGERS, fired, is_quiet
+from search.deletion import delete_in_batches
+from search.models import lock_sources
 
 KEPT_VISITS = 500_000
 KEPT_QUERIES = 100_000
@@ -33,20 +35,30 @@ logger = logging.getLogger(__name__)
 
 @job("learn")
 def consider_update(host_id: int) -> None:
-    """Start an update if one is due. First and requested updates ignore the quiet hours."""
-    from personalization.frame.freshness import note_pinned_pages
+    """Start an update if one is due. The first, a request and a banner ignore the quiet hours."""
+    from personalization.frame.freshness import note_pinned_pages, unchecked_notice
 
     host = Host.objects.filter(pk=host_id).first()
-    if host is None or _awaits_crawl(host) or not pages_of(host).exists():
+    if host is None or _awaits_crawl(host):
+        return
+    if _is_crawl_owed(host):
+        request_crawl(site_of(host), full=True)
+        return
+    if host.crawl_wanted_at:
+        restore_pins(host, host.pinned)
+    # One that was asked for goes on without pages, to fail with that cause.
+    if not (host.crawl_wanted_at or pages_of(host).exists()):
         return
     if host.update_wanted or not host.parts:
         reasons = list(TRIGGERS)
     else:
-        reasons = fired(host) if is_quiet(host, timezone.now()) else []
+        reasons = fired(host, TRIGGERS if is_quiet(host, timezone.now()) else ["banners"])
+    notice = unchecked_notice(host, host.crawl_wanted_at) if host.update_wanted else ""
     if note_pinned_pages(host):
         request_crawl(site_of(host), full=True)
-    elif reasons and (update := begin(host, reasons)):
-        Host.objects.filter(pk=host_id).update(update_wanted=False)
+    elif reasons and (update := begin(host, reasons, notice)):
+        unchanged = Host.objects.filter(pk=host_id, crawl_wanted_at=host.crawl_wanted_at)
+        unchanged.update(update_wanted=False, crawl_wanted_at=None)
         take_step.enqueue(update.pk)
 
 
@@ -56,13 +68,14 @@ def take_step(update_id: int) -> None:
         take_step.enqueue(update_id)
 
 
-@job("crawl")
+@job("learn")
 def maintain_host(host_id: int) -> None:
     from personalization.frame.freshness import needs_crawl
 
     for host in Host.objects.filter(pk=host_id):
         _keep_newest(host.visits.all(), "started_at", KEPT_VISITS)
         _keep_newest(host.queries.all(), "asked_at", KEPT_QUERIES)
+        restore_pins(host, host.pinned)
         if needs_crawl(host):
             request_crawl(site_of(host), full=True)
 
@@ -75,9 +88,17 @@ def _awaits_crawl(host: Host) -> bool:
     return schedule.crawl.full or not (host.update_wanted and host.parts)
 
 
+def _is_crawl_owed(host: Host) -> bool:
+    """A crawl that was under way when the owner asked may have passed a page deleted since."""
+    if host.crawl_wanted_at is None:
+        return False
+    crawls = site_of(host).source.crawls.filter(full=True).exclude(finished_at=None)
+    return not crawls.filter(started_at__gte=host.crawl_wanted_at).exists()
+
+
 def _keep_newest(rows: QuerySet[VisitorSession] | QuerySet[SiteQuery], by: str, count: int) -> None:
     for edge in rows.order_by(f"-{by}").values_list(by, flat=True)[count - 1 : count]:
-        rows.filter(**{f"{by}__lt": edge}).delete()
+        delete_in_batches(rows.filter(**{f"{by}__lt": edge}))
 
 
 def enqueue_due() -> None:
@@ -96,10 +117,12 @@ def enqueue_due() -> None:
 
 
 @transaction.atomic
-def request_update(host: Host, *, crawl: bool = False) -> None:
-    """Update in the background, ignoring quiet hours, optionally after a full crawl."""
+def request_update(host: Host, *, crawl: bool = True) -> None:
+    """Update in the background, ignoring quiet hours, after a full crawl unless told not to."""
+    lock_sources([site_of(host).source_id])
     Host.objects.filter(pk=host.pk).update(update_wanted=True, triggers_due_at=timezone.now())
     if crawl:
+        Host.objects.filter(pk=host.pk).update(crawl_wanted_at=timezone.now())
         request_crawl(site_of(host), full=True)
 
 

@@ -8,6 +8,8 @@ from personalization.frame.banners import MAX_IMAGE_BYTES, save_banner
 from personalization.frame.hosts import SETTINGS
 from personalization.frame.models import Banner, Host
 
+_FIRST_ACCENT = "#0b6b61"
+
 
 class LinesField(forms.Field):
     def __init__(self, help_text: str) -> None:
@@ -29,14 +31,37 @@ class NewHostForm(forms.Form):
 
 class HostForm(forms.ModelForm):  # type: ignore[type-arg]
     pinned = LinesField("Offered first. One address or path a line.")
-    excluded = LinesField("Never offered or found. One a line; * is any text, as in /drafts/*.")
+    excluded = LinesField("Never offered or found. One page or folder a line; * is any text.")
     origins = LinesField("Other addresses that serve this site, such as a staging copy.")
+    hold_back = forms.IntegerField(
+        required=False,
+        min_value=0,
+        max_value=100,
+        label="Visits to hold back, in per cent",
+        help_text="They get popular links, so that the Gain tab can compare. 0 is off.",
+    )
+    hosts_accent = forms.BooleanField(required=False, label="Use the colour of the page's links")
 
     class Meta:
         model = Host
         fields = SETTINGS
         labels = {"banner_memory": "Banners between repeats"}
         widgets = {"accent": forms.ColorInput}
+        help_texts = {"accent": ""}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # A colour picker cannot be left empty.
+        self.initial["hosts_accent"] = not self.instance.accent
+        self.initial["accent"] = self.instance.accent or _FIRST_ACCENT
+
+    def clean_hold_back(self) -> int:
+        return self.cleaned_data["hold_back"] or 0
+
+    def clean(self) -> dict[str, Any] | None:
+        if self.cleaned_data.pop("hosts_accent"):
+            self.cleaned_data["accent"] = ""
+        return super().clean()
 
 
 class BannerForm(forms.ModelForm):  # type: ignore[type-arg]

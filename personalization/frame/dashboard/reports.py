@@ -11,7 +11,8 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
-from personalization.frame.hosts import pages_of
+from personalization.frame.dashboard.gain import gains_of
+from personalization.frame.hosts import known_pages, pages_of
 from personalization.frame.models import Host, SiteQuery, VisitorSession
 from personalization.frame.paths import PathIndex, path_of
 
@@ -115,6 +116,8 @@ class HostReport(NamedTuple):
     columns: dict[str, str]
     rows: Callable[[ReportData], Rows]
     learned: bool = False  # it shows the generation, not a period
+    # Says what was left out, given the number of rows.
+    limit: Callable[[ReportData, int], str] = lambda data, rows: ""
 
     def read(self, data: ReportData) -> Iterator[Sequence[Any]]:
         return iter(self.rows(data) if data.host.parts or not self.learned else ())
@@ -129,6 +132,18 @@ def _paths(data: ReportData) -> Rows:
     """In how many visits each run of two or three pages occurs."""
     runs = Counter(run for trail in data.trails for run in dict.fromkeys(_runs(trail)))
     return ((data.labels(run), visits) for run, visits in runs.most_common(MAX_RULES))
+
+
+def _visits_limit(data: ReportData, rows: int) -> str:
+    return f"Of the newest {MAX_VISITS:,} visits." if len(data.trails) == MAX_VISITS else ""
+
+
+def _rules_limit(data: ReportData, rows: int) -> str:
+    return f"Only the first {MAX_RULES:,} are listed." if rows == MAX_RULES else ""
+
+
+def _paths_limit(data: ReportData, rows: int) -> str:
+    return f"{_visits_limit(data, rows)} {_rules_limit(data, rows)}".strip()
 
 
 def _queries(data: ReportData, **conditions: int) -> Rows:
@@ -175,9 +190,17 @@ REPORTS = {
         },
         lambda data: ((*d, d.link_clicks / d.frames if d.frames else None) for d in data.days),
     ),
-    "entries": HostReport("Entry pages", _ENDS, lambda data: _ends(data, 0)),
-    "exits": HostReport("Exit pages", _ENDS, lambda data: _ends(data, -1)),
-    "paths": HostReport("Common paths", {"path": "path", "visits": "bar"}, _paths),
+    "entries": HostReport("Entry pages", _ENDS, lambda data: _ends(data, 0), limit=_visits_limit),
+    "exits": HostReport("Exit pages", _ENDS, lambda data: _ends(data, -1), limit=_visits_limit),
+    "paths": HostReport(
+        "Common paths", {"path": "path", "visits": "bar"}, _paths, limit=_paths_limit
+    ),
+    "gain": HostReport(
+        "Gain over popular links",
+        {"measure": "text", "visits": "count", "held_back_visits": "count"}
+        | dict.fromkeys(["recommended", "popular", "gain", "low", "high"], "ratio"),
+        lambda data: ((name, *gain) for name, gain in gains_of(data.visits).items()),
+    ),
     "queries": HostReport(
         "Queries",
         {"query": "text", "searches": "bar", "clicks": "count", "click_rate": "share"},
@@ -193,6 +216,16 @@ REPORTS = {
         {"banner": "text", "status": "text", "contract": "count"}
         | {"shown": "bar", "clicks": "count", "click_rate": "share"},
         _banners,
+    ),
+    "pins": HostReport(
+        "Pinned pages",
+        {"pin": "text", "state": "text", "cause": "text"},
+        lambda data: known_pages(data.host).pins(),
+    ),
+    "exclusions": HostReport(
+        "Exclusions",
+        {"exclusion": "text", "pages": "count", "hint": "text"},
+        lambda data: known_pages(data.host).exclusions(),
     ),
     "concepts": HostReport(
         "Concepts",
@@ -212,6 +245,7 @@ REPORTS = {
         | {"support": "share", "confidence": "share", "lift": "ratio"},
         _rules,
         learned=True,
+        limit=_rules_limit,
     ),
 }
 

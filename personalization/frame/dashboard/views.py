@@ -1,9 +1,10 @@
 """The list of a user's hosts, the pages on which one is set up, and its reports."""
 
-from itertools import islice
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -12,15 +13,18 @@ from django.views.decorators.clickjacking import xframe_options_sameorigin
 
 from aigents_lib.csvfiles import csv_response
 from aigents_lib.requests import UserRequest
-from aigents_lib.responses import confirmation
+from aigents_lib.responses import confirmation, repeatable
 from crawling.net.urlnorm import normalise
 from personalization.frame.banners import delete_banner
 from personalization.frame.dashboard.diagram import draw
 from personalization.frame.dashboard.forms import BannerForm, HostForm, LogForm, NewHostForm
+from personalization.frame.dashboard.gain import gains_of
+from personalization.frame.dashboard.intervals import FEWEST_VISITS
 from personalization.frame.dashboard.reports import REPORTS, Day, ReportData, plain
 from personalization.frame.hosts import (
     add_host,
     hosts_of,
+    known_pages,
     pages_of,
     remove_host,
     site_of,
@@ -28,12 +32,15 @@ from personalization.frame.hosts import (
 )
 from personalization.frame.logs.importer import import_log
 from personalization.frame.models import Banner, Host
+from personalization.frame.paths import path_of
 from personalization.frame.tasks import request_update
+from personalization.frame.updates.runner import KEPT_UPDATES
 from personalization.frame.updates.triggers import HOURS, TRIGGERS, fired, quiet_start
 from search.forms import errors_shown_on, typed
 
 PERIODS = {"7": "7 days", "30": "30 days", "365": "Year", "0": "All"}
 SHOWN_ROWS = 10
+ROWS_A_PAGE = 100
 MAX_POINTS = 120
 
 
@@ -56,10 +63,14 @@ def setup(request: UserRequest, pk: int) -> HttpResponse:
     form = HostForm(request.POST or None, instance=own_host(request, pk))
     if form.is_valid():
         with errors_shown_on(form):
-            update_host(own_host(request, pk), **form.cleaned_data)
+            saved = update_host(own_host(request, pk), **form.cleaned_data)
             messages.success(request, "Saved. Visitors see it from their next page on.")
+            for doubt in known_pages(saved).doubts():
+                messages.warning(request, doubt)
             return redirect("frame:setup", pk)
-    return render(request, "frame/setup.html", {"host": host, "form": form})
+    return render(
+        request, "frame/setup.html", {"host": host, "form": form, "known": known_pages(host)}
+    )
 
 
 @xframe_options_sameorigin
@@ -85,15 +96,16 @@ def delete(request: UserRequest, pk: int) -> HttpResponse:
 def banner_list(request: UserRequest, pk: int) -> HttpResponse:
     host = own_host(request, pk)
     banners = host.banners.defer("image").order_by("-pk")
-    return render(request, "frame/banners.html", {"host": host, "banners": banners})
+    pages = dict(pages_of(host).values_list("url", "card__sold_out")) if banners else {}
+    is_sold_out = {path_of(url): sold_out for url, sold_out in pages.items()}
+    waiting = {each.pk for each in banners if is_sold_out.get(each.target_path(is_sold_out))}
+    context = {"host": host, "banners": banners, "sold_out": waiting}
+    return render(request, "frame/banners.html", context)
 
 
 def edit_banner(request: UserRequest, pk: int, banner_id: int | None = None) -> HttpResponse:
     host = own_host(request, pk)
     banner = get_object_or_404(host.banners, pk=banner_id) if banner_id else Banner(host=host)
-    if banner_id and "delete" in request.POST:
-        delete_banner(banner)
-        return redirect("frame:banners", pk)
     form = BannerForm(request.POST or None, request.FILES or None, instance=banner)
     if form.is_valid():
         with errors_shown_on(form):
@@ -102,18 +114,33 @@ def edit_banner(request: UserRequest, pk: int, banner_id: int | None = None) -> 
     return render(request, "frame/banner.html", {"host": host, "banner": banner, "form": form})
 
 
+def remove_banner(request: UserRequest, pk: int, banner_id: int) -> HttpResponse:
+    banner = get_object_or_404(own_host(request, pk).banners, pk=banner_id)
+    if request.method == "POST":
+        delete_banner(banner)
+        return redirect("frame:banners", pk)
+    effect = f"Its counts go with it. Exposures: {banner.shown:,}. Clicks: {banner.clicks:,}."
+    back = reverse("frame:banner", args=[pk, banner_id])
+    return confirmation(request, f"Delete the banner “{banner}”?", effect, "Delete", back)
+
+
+@repeatable
 def updates(request: UserRequest, pk: int, update_id: int | None = None) -> HttpResponse:
     host = own_host(request, pk)
     past = host.updates.order_by("-pk")
     update = get_object_or_404(past, pk=update_id) if update_id else past.first()
+    if host.update_wanted and not update_id and not (update and update.state == "running"):
+        update = None  # the last one's "Done" would pass for the answer
     if request.method == "POST":
-        request_update(host, crawl="crawl" in request.POST)
+        request_update(host, crawl="stored" not in request.POST)
         return redirect("frame:updates", pk)
     start, firing = quiet_start(host), fired(host)
     context = {
         "host": host,
         "update": update,
+        "awaited": host.update_wanted and not update_id,
         "past": past,
+        "kept": KEPT_UPDATES,
         "picture": draw(update),
         "schedule": site_of(host).schedule,
         "pages": pages_of(host).count(),
@@ -132,7 +159,7 @@ def import_visits(request: UserRequest, pk: int) -> HttpResponse:
         with errors_shown_on(form):
             imported = import_log(host, upload.file, upload.name)
             if imported.added:
-                request_update(host)
+                request_update(host, crawl=False)
             messages.success(request, str(imported))
             return redirect("frame:host", pk)
     return render(request, "frame/import.html", {"host": host, "form": form})
@@ -158,6 +185,12 @@ def overview(request: UserRequest, pk: int) -> HttpResponse:
     return render(request, "frame/overview.html", context)
 
 
+def gain(request: UserRequest, pk: int) -> HttpResponse:
+    data, context = _context(request, pk, [])
+    context |= {"gains": gains_of(data.visits), "fewest": FEWEST_VISITS}
+    return render(request, "frame/gain.html", context)
+
+
 def searches(request: UserRequest, pk: int) -> HttpResponse:
     _, context = _context(request, pk, ["queries", "unanswered"])
     return render(request, "frame/searches.html", context)
@@ -167,6 +200,16 @@ def knowledge(request: UserRequest, pk: int) -> HttpResponse:
     data, context = _context(request, pk, ["concepts", "patterns", "rules"])
     context["blend"] = data.knowledge.blend if data.host.parts else None
     return render(request, "frame/knowledge.html", context)
+
+
+def whole_report(request: UserRequest, pk: int, name: str) -> HttpResponse:
+    if name not in REPORTS:
+        raise Http404
+    data, context = _context(request, pk, [])
+    rows = list(REPORTS[name].read(data))
+    page = Paginator(rows, ROWS_A_PAGE).get_page(request.GET.get("page"))
+    context |= {"table": _table(name, data, rows, list(page)), "page": page}
+    return render(request, "frame/report.html", context)
 
 
 def export(request: UserRequest, pk: int, name: str) -> HttpResponse:
@@ -187,18 +230,32 @@ def _context(request: UserRequest, pk: int, names: list[str]) -> tuple[ReportDat
     if period not in PERIODS:
         period = "30" if ReportData(host, 30).visits.exists() else "0"
     data = ReportData(host, int(period))
-    context = {"host": host, "period": period, "periods": PERIODS, "reports": REPORTS}
-    return data, context | {name: _table(name, data) for name in names}
+    context: dict[str, Any] = {
+        "host": host,
+        "period": period,
+        "periods": PERIODS,
+        "reports": REPORTS,
+    }
+    for name in names:
+        rows = list(REPORTS[name].read(data))
+        shown = rows[: SHOWN_ROWS * (1 + REPORTS[name].learned)]
+        context[name] = _table(name, data, rows, shown)
+    return data, context
 
 
-def _table(name: str, data: ReportData) -> dict[str, Any]:
+def _table(
+    name: str, data: ReportData, rows: Sequence[Any], shown: Sequence[Any]
+) -> dict[str, Any]:
     report = REPORTS[name]
-    rows = list(islice(report.read(data), SHOWN_ROWS * (1 + report.learned)))
     kinds = list(report.columns.values())
+    labels = [column.replace("_", " ") for column in report.columns]
     return {
         "name": name,
         "title": report.title,
-        "columns": [(column.replace("_", " "), kind) for column, kind in report.columns.items()],
-        "rows": [list(zip(kinds, row, strict=True)) for row in rows],
+        "columns": list(zip(labels, kinds, strict=True)),
+        "rows": [list(zip(labels, kinds, row, strict=True)) for row in shown],
+        "count": len(rows),
+        "learned": report.learned,
+        "limit": report.limit(data, len(rows)),
         "most": max((row[kinds.index("bar")] for row in rows if "bar" in kinds), default=1),
     }

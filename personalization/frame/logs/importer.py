@@ -15,12 +15,12 @@ from aigents_lib.batches import batches
 from aigents_lib.errors import BadInputError
 from crawling.net.urlnorm import host_of
 from personalization.frame.logs.lines import read_lines
+from personalization.frame.logs.tagged import DELAY, SKEW, TagMatcher, TagSession
 from personalization.frame.logs.visits import AccessLog, PastVisit, read_log
 from personalization.frame.models import Host, VisitorSession
 
 _BATCH = 2000
-# The tag reports a page this long, at most, after the server has logged it.
-_TAG_SECONDS = 5
+_LONGEST_SESSION = 6 * 3600
 
 
 @dataclass(frozen=True)
@@ -52,25 +52,41 @@ def import_log(host: Host, file: IO[bytes], name: str) -> Imported:
     except BadInputError as error:
         raise BadInputError(f"{name}: {error}") from None
     matched: set[int] = set()
-    return Imported(log, sum(_store(host, batch, matched) for batch in batches(log.visits, _BATCH)))
+    matcher, added = TagMatcher(), 0
+    for batch in batches(log.visits, _BATCH):
+        if unrecorded := matcher.unrecorded(batch, _tag_sessions(host, batch)):
+            added += _store(host, unrecorded, matched)
+    return Imported(log, added)
+
+
+def _tag_sessions(host: Host, visits: Sequence[PastVisit]) -> list[TagSession]:
+    first, last = visits[0].start - SKEW - DELAY, max(v.end for v in visits) + SKEW + DELAY
+    during = host.visits.exclude(token="").filter(
+        started_at__range=(_moment(first - _LONGEST_SESSION), _moment(last)),
+        last_seen_at__gte=_moment(first),
+    )
+    rows = during.order_by("pk").values_list("pk", "started_at", "last_seen_at", "trail")
+    return [
+        TagSession(pk, int(start.timestamp()), int(end.timestamp()), trail.split())
+        for pk, start, end, trail in rows
+    ]
 
 
 @transaction.atomic
 def _store(host: Host, visits: Sequence[PastVisit], matched: set[int]) -> int:
     """`matched` holds the stored visits that are already paired with one of this log's."""
     Host.objects.select_for_update(no_key=True).values("pk").get(pk=host.pk)
-    span = _moment(visits[0].start), _moment(visits[-1].start + _TAG_SECONDS + 1)
+    span = _moment(visits[0].start), _moment(visits[-1].start)
     stored = defaultdict(list)
-    for session in host.visits.filter(started_at__range=span).order_by("pk"):
-        for delay in range(_TAG_SECONDS + 1 if session.token else 1):
-            stored[int(session.started_at.timestamp()) - delay, session.paths[0]].append(session)
+    for session in host.visits.filter(started_at__range=span, token="").order_by("pk"):
+        stored[int(session.started_at.timestamp()), session.paths[0]].append(session)
     new = []
     for visit in visits:
         trail, end = " ".join(visit.paths), _moment(visit.end)
         twins = [s for s in stored[visit.start, visit.paths[0]] if s.pk not in matched]
         if twin := _same_visit(twins, trail):
             matched.add(twin.pk)
-            if len(trail) > len(twin.trail) and not twin.token:
+            if len(trail) > len(twin.trail):
                 host.visits.filter(pk=twin.pk).update(trail=trail, last_seen_at=end)
         else:
             start = _moment(visit.start)

@@ -36,6 +36,7 @@ class PastVisit(NamedTuple):
     start: int
     end: int
     paths: tuple[str, ...]
+    times: tuple[int, ...]  # when each was first asked for
 
 
 @dataclass
@@ -64,11 +65,12 @@ def read_log(lines: Iterable[str], names: Collection[str]) -> AccessLog:
         if (kept := kept + 1) > MAX_VIEWS:
             raise BadInputError(f"It holds more than {MAX_VIEWS:,} page views. Split it.")
     for visit in (visit for of_client in views.values() for visit in _cut(of_client)):
-        paths = tuple(path for path, _ in groupby(path for _, path in visit))
+        firsts = (next(reloads) for _, reloads in groupby(visit, lambda view: view[1]))
+        times, paths = zip(*firsts, strict=True)
         if _ROBOTS_FILE in paths or len(paths) > MAX_PAGES:
             log.dropped["robots"] += len(visit)
         else:
-            log.visits.append(PastVisit(visit[0][0], visit[-1][0], paths))
+            log.visits.append(PastVisit(visit[0][0], visit[-1][0], paths, times))
     log.visits.sort()
     if not log.visits:
         raise BadInputError(f"It holds no visit to a page. Dropped: {log.describe_dropped()}.")

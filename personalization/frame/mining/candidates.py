@@ -6,6 +6,7 @@ from. The hidden layer then learns interactions, such as trusting a page's trans
 visitors have left it.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -25,18 +26,22 @@ from personalization.frame.mining.tables import (
     largest,
 )
 from personalization.frame.mining.usage import (
+    PRIOR_VISITORS,
     RECENCY,
     RECENT_PAGES,
     AssociationRules,
     Transitions,
     UsagePatterns,
+    appeal,
 )
 
 # How many of the strongest pages in a row become candidates.
 SHORTLIST = 12
 _WEIGHTS = (RECENCY ** np.arange(RECENT_PAGES)[::-1]).astype(np.float32)
 _COUNTS = 7
-HIDDEN = 32
+_LINKED = 8
+_LONG_VISIT = 20
+HIDDEN = 64
 
 
 class Feature(NamedTuple):
@@ -66,7 +71,15 @@ FEATURES = {
     "chance of coming next": Feature("transitions", 3.0),
     "confidence of the rule from this page": Feature("rules", 0.5),
     "lift of the rules from the visit": Feature("rules", 0.0),
+    # The logarithm of its chance, where the appeal of links makes up for few visitors.
+    "likely to come next": Feature("transitions", 0.0),
+    "as likely as the likeliest": Feature("transitions", 0.0),
     # Cosines.
+    "read among the same pages as this page": Feature("usage", 0.0),
+    "read among the same pages as the visit": Feature("usage", 0.0),
+    "leads where this page leads": Feature("usage", 0.0),
+    "leads to where the visit has been": Feature("usage", 0.0),
+    "leads where the visit leads": Feature("usage", 0.0),
     "among the same links as this page": Feature("links", 0.0),
     "among the same links as the visit": Feature("visit", 1.0),
     "on this page's subject": Feature("text", 1.0),
@@ -79,10 +92,16 @@ FEATURES = {
     "popular": Feature("popularity", 0.5),
     "often taken when offered": Feature("popularity", 0.0),
     "often offered": Feature("popularity", 0.0),
+    "likely to end a visit": Feature("popularity", 0.0),
+    "has ended many visits": Feature("popularity", 0.0),
     # Equal for all candidates: they tell the blend which features to trust.
     "evidence on this page": Feature("context", 0.0),
     "links on this page": Feature("context", 0.0),
     "length of the visit": Feature("context", 0.0),
+    "logarithm of that length": Feature("context", 0.0),
+    "first page of the visit": Feature("context", 0.0),
+    "links to this page, in all": Feature("context", 0.0),
+    "more of them than to the page before": Feature("context", 0.0),
 }
 
 
@@ -129,18 +148,49 @@ class HostEvidence:
         )
         shapes, subjects = self.structure.link_vectors, self.likeness.vectors
         centres = self.concepts.centres[cluster], self.patterns.centres[pattern]
-        context = _scaled(departures), self._standing[here, 1], 1 - 1 / len(visit)
         groups = (
             _scaled(sums[:_COUNTS]),
             sums[_COUNTS:],
             np.sqrt(shares),
+            self._likelihood(here, pages, sums[0], sums[_LINKED]),
+            self._usage_cosines(recent, pages),
             _cosines(shapes, pages, shapes[here], _mean(shapes, earlier)),
             _cosines(subjects, pages, subjects[here], _mean(subjects, earlier)),
             _cosines(self.concepts.vectors, pages, *centres),
             self._standing.take(pages, axis=0).T,
-            np.array(context)[:, None].repeat(len(pages), axis=1),
+            np.array(self._context(visit))[:, None].repeat(len(pages), axis=1),
         )
         return pages, np.concatenate(groups, dtype=np.float32).T
+
+    def _likelihood(self, here: int, pages: Ints, came_next: Floats, linked: Floats) -> Floats:
+        by_appeal = linked * self._appeal.take(pages)
+        visitors = came_next + by_appeal * (PRIOR_VISITORS / (by_appeal.sum() or 1))
+        everybody = self.transitions.departures.item(here) + PRIOR_VISITORS
+        logs = np.log(visitors / everybody + 1e-4) / 4
+        return np.add.outer((1, -logs.max(initial=-9)), logs)
+
+    def _usage_cosines(self, recent: Visit, pages: Ints) -> Floats:
+        vectors = self.transitions.vectors
+        half = vectors.shape[1] // 2
+        place, lead = vectors[recent[-1]].reshape(2, half)
+        earlier = _WEIGHTS[RECENT_PAGES - len(recent) + 1 :] @ vectors.take(recent[:-1], axis=0)
+        places, leads = _unit(earlier[:half]), _unit(earlier[half:])
+        others = np.zeros((5, 2 * half), np.float32)
+        others[:2, :half], others[2:, half:] = (place, places), (lead, places, leads)
+        return others @ vectors.take(pages, axis=0).T
+
+    def _context(self, visit: Visit) -> tuple[float, ...]:
+        here, standing, length = visit[-1], self._standing, len(visit)
+        authority, before = standing.item(here, 0), standing.item(visit[-2:][0], 0)
+        return (
+            math.log1p(self.transitions.departures.item(here)) / 3,
+            standing.item(here, 1),
+            1 - 1 / length,
+            math.log(min(length, _LONG_VISIT)) / 2,
+            length == 1,
+            authority,
+            authority - before,
+        )
 
     def _sparse(self, recent: Visit, pattern: int) -> list[tuple[SparseRows, Visit]]:
         """For each sparse feature, its table and the rows to add up."""
@@ -206,17 +256,21 @@ class HostEvidence:
         return [largest(self.concepts.vectors @ at, SHORTLIST) for at in self.concepts.centres]
 
     @cached_property
+    def _appeal(self) -> Floats:
+        return appeal(self.transitions.arrivals, self.transitions.offers)
+
+    @cached_property
     def _standing(self) -> Floats:
         """The features of each page that depend on no visit."""
         moves = self.transitions
-        usual = (moves.arrivals.sum() + 1) / (moves.offers.sum() + 1)
-        taken = (moves.arrivals + 1) / (moves.offers + 1 / usual)
         columns = (
             np.log1p(self.structure.authority) / np.log1p(max(self.size, 50)),
             _scaled(np.diff(self.structure.links.starts)),
             _scaled(self.rules.visits_with) / 2,
-            np.log(taken / usual) / 2,
+            np.log(self._appeal) / 2,
             _scaled(moves.offers) / 2,
+            (moves.endings + 0.5) / (self.rules.visits_with + 3),
+            _scaled(moves.endings),
         )
         return np.column_stack(columns).astype(np.float32)
 
@@ -246,8 +300,11 @@ def _cosines(vectors: Floats, pages: Ints, *others: Floats) -> Floats:
 
 def _mean(vectors: Floats, visit: Visit) -> Floats:
     """At unit length, with recent pages weighing more."""
-    total: Floats = _WEIGHTS[RECENT_PAGES - len(visit) :] @ vectors.take(visit, axis=0)
-    return total / (float(total @ total) ** 0.5 or 1)
+    return _unit(_WEIGHTS[RECENT_PAGES - len(visit) :] @ vectors.take(visit, axis=0))
+
+
+def _unit(vector: Floats) -> Floats:
+    return vector / (float(vector @ vector) ** 0.5 or 1)
 
 
 def _scaled(counts: Floats | Ints) -> Floats:
@@ -267,7 +324,7 @@ class Blend(Mined):
     @classmethod
     def prior(cls) -> Self:
         weights = np.array([feature.prior for feature in FEATURES.values()], np.float32)
-        hidden = np.random.default_rng(0).normal(0, 0.4, (len(FEATURES), HIDDEN))
+        hidden = np.random.default_rng(0).normal(0, 0.2, (len(FEATURES), HIDDEN))
         zeros = np.zeros(HIDDEN, np.float32)
         return cls(weights, hidden.astype(np.float32), zeros, zeros.copy())
 
@@ -285,7 +342,13 @@ def recommend(
         pages, features = evidence.weigh(visit, allowed)
         best = pages[largest(blend.scores(features), count)].tolist()
     if len(best) < count:
-        taken, spare = {*visit, *best}, evidence.favourites
-        spare = spare if allowed is None else spare[allowed[spare]]
-        best += [page for page in spare[: count + len(taken)].tolist() if page not in taken]
-    return best[:count]
+        best += most_popular(evidence, [*visit, *best], count - len(best), allowed)
+    return best
+
+
+def most_popular(
+    evidence: HostEvidence, seen: Visit, count: int, allowed: Flags | None = None
+) -> list[int]:
+    taken, pages = set(seen), evidence.favourites
+    pages = pages if allowed is None else pages[allowed[pages]]
+    return [page for page in pages[: count + len(taken)].tolist() if page not in taken][:count]

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from personalization.frame.mining.structure import is_site_wide
+from personalization.frame.mining.repeats import is_site_wide
 from personalization.frame.mining.tables import Floats, Mined, SparseRows, largest
 from search.documents import Document
 from search.latent import LatentSpace, unit
@@ -103,9 +103,12 @@ def _survey(documents: Iterable[Document]) -> tuple[set[int], str]:
 
 
 def own_text(document: Document, boilerplate: Container[int] = ()) -> str:
+    """Its title or its item's name, the items that only its markup has, and its main text."""
+    name = document.main_item.name if document.main_item else document.title
+    unseen = (item.name for item in document.items if item.start == item.end and not item.main)
     main = (block.text for block in document.blocks if not (block.chrome or block.doubtful))
     own = (text for text in main if hash(text) not in boilerplate)
-    return "\n".join([*[document.title] * TITLE_WEIGHT, *own])[:MAX_CHARACTERS]
+    return "\n".join([document.title, *[name] * (TITLE_WEIGHT - 1), *unseen, *own])[:MAX_CHARACTERS]
 
 
 def _terms(text: str, language: str) -> Iterator[tuple[str, str]]:

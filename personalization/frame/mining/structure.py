@@ -1,6 +1,5 @@
 """A host's pages and the links between them."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,20 +10,22 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from personalization.frame.mining.repeats import is_site_wide, short_titles
 from personalization.frame.mining.tables import Floats, Mined, SparseRows
 from personalization.frame.paths import PathIndex
+from search.documents import Document
 from search.latent import LatentSpace
 
 MAX_LINKS = 300
 LINK_DIMENSIONS = 48
-# What a link weighs, against 1, when it stands in a menu or on most of the site's pages.
+# What a link weighs, against 1, outside the main text or on most of the site's pages.
 MENU_WEIGHT = 0.1
-_TITLE_PARTS = re.compile(r" (?:[-–—|·•»:]|::) ")
 
 
 class PageOutline(NamedTuple):
     title: str
     links: Sequence[tuple[str, bool]]  # each target's path, and whether it stands in a menu
+    written_title: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +47,20 @@ class Structure(Mined):
         return [page for page, _ in groupby(pages)]
 
 
+def links_of(document: Document) -> list[tuple[str, bool]]:
+    """Each address, and whether it stands outside the main text. An item's link never does."""
+    around = {at for at, block in enumerate(document.blocks) if block.chrome or block.doubtful}
+    items = dict.fromkeys(item.url for item in document.items if item.url and not item.main)
+    links = [(link.url, link.block in around and link.url not in items) for link in document.links]
+    return links + [(url, False) for url in items]
+
+
 def mine_structure(paths: list[str], outlines: Iterable[PageOutline]) -> Structure:
     index = PathIndex(paths)
     rows, titles = [], []
     for page, outline in enumerate(outlines):
         rows.append(_targets(page, outline, index))
-        titles.append(outline.title or unquote(paths[page]))
+        titles.append((outline.title or unquote(paths[page]), outline.written_title))
     spread = Counter(target for row in rows for target in row)
     for row in rows:
         row.update({to: MENU_WEIGHT for to in row if is_site_wide(spread[to], len(rows))})
@@ -72,25 +81,6 @@ def mine_structure(paths: list[str], outlines: Iterable[PageOutline]) -> Structu
         authority=(own + in_menus / (in_menus + 1)).astype(np.float32),
         link_vectors=LatentSpace.fit(surroundings, LINK_DIMENSIONS).vectors(surroundings),
     )
-
-
-def is_site_wide(pages_with_it: int, pages: int) -> bool:
-    return pages_with_it >= 4 and pages_with_it > 0.6 * pages
-
-
-def short_titles(titles: Iterable[str]) -> list[str]:
-    """Drop the site's name, which most titles repeat before or after a separator."""
-    parted = [(title, _TITLE_PARTS.split(title)) for title in titles]
-    ends = Counter(end for _, parts in parted for end in {parts[0], parts[-1]})
-
-    def shorten(title: str, parts: list[str]) -> str:
-        if len(parts) > 1 and is_site_wide(ends[parts[-1]], len(parted)):
-            return title.removesuffix(parts[-1]).rsplit(" ", 2)[0]
-        if len(parts) > 1 and is_site_wide(ends[parts[0]], len(parted)):
-            return title.removeprefix(parts[0]).split(" ", 2)[2]
-        return title
-
-    return [shorten(title, parts) for title, parts in parted]
 
 
 def _targets(page: int, outline: PageOutline, index: PathIndex) -> dict[int, float]:

@@ -1,7 +1,7 @@
 """Trains the blend on past visits, so that the page that came next beats the other candidates.
 
 A visit's features come from usage mined without that visit, or the blend would learn that the
-transitions are never wrong. Adam lowers the softmax cross-entropy of the next page, starting from
+transitions are never wrong. AdamW lowers the softmax cross-entropy of the next page, starting from
 the prior weights, and the epoch with the least loss on held-out visits is kept.
 """
 
@@ -20,8 +20,9 @@ MIN_STEPS = 200
 MAX_STEPS = 30_000
 MAX_STEPS_OF_A_VISIT = 20
 BATCH = 128
-EPOCHS = 5
-RATE = 0.02
+EPOCHS = 10
+RATE = 0.01
+DECAY = 0.02
 
 
 class TrainingStep(NamedTuple):
@@ -83,17 +84,20 @@ def _fit(
     values: list[Any] = [best.weights, best.hidden, best.biases, best.outputs]
     means, squares = ([np.zeros_like(value) for value in values] for _ in range(2))
     random, updates = np.random.default_rng(0), 0
-    for epoch in range(EPOCHS):
+    batches = max(8, len(examples) // BATCH)
+    for _ in range(EPOCHS):
         check()
         order = random.permutation(len(examples))
-        for batch in np.array_split(order, max(8, len(order) // BATCH)):
+        for batch in np.array_split(order, batches):
             _, slopes = _loss_and_slopes(Blend(*values), [examples[at] for at in batch])
             updates += 1
-            rate = RATE * (1 - epoch / EPOCHS) * (1 - 0.999**updates) ** 0.5 / (1 - 0.9**updates)
+            left = 1 - (updates - 1) / (EPOCHS * batches)
+            rate = RATE * left * (1 - 0.999**updates) ** 0.5 / (1 - 0.9**updates)
             for at, slope in enumerate(slopes):
                 means[at] = 0.9 * means[at] + 0.1 * slope
                 squares[at] = 0.999 * squares[at] + 0.001 * slope**2
-                values[at] = values[at] - rate * means[at] / (squares[at] ** 0.5 + 1e-8)
+                step = means[at] / (squares[at] ** 0.5 + 1e-8) + DECAY * values[at]
+                values[at] = values[at] - rate * step
         loss = _loss_and_slopes(Blend(*values), held_out or examples)[0]
         if loss < least_loss:
             best, least_loss = Blend(*values), loss
@@ -113,8 +117,9 @@ def _loss_and_slopes(blend: Blend, steps: list[TrainingStep]) -> tuple[float, li
     loss = float(-np.log(errors[taken] + 1e-12).mean())
     errors[taken] -= 1
     errors /= len(steps)
-    behind = np.outer(errors, blend.outputs) * (active > 0)
-    return loss, [errors @ features, features.T @ behind, behind.sum(axis=0), errors @ active]
+    behind = errors[:, None] * (active > 0)
+    hidden, biases = features.T @ behind * blend.outputs, behind.sum(axis=0) * blend.outputs
+    return loss, [errors @ features, hidden, biases, errors @ active]
 
 
 def _hit_rate(blend: Blend, steps: list[TrainingStep]) -> float:

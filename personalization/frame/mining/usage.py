@@ -18,6 +18,11 @@ RECENT_PAGES = 8
 MAX_FOLLOWERS = 100
 MAX_PATTERNS = 64
 PATTERN_PAGES = 100
+USAGE_DIMENSIONS = 64
+# Where a page's links would lead by their appeal alone counts as much as so many visitors.
+PRIOR_VISITORS = 10
+# In the usage space, a link counts as much as this share of a visitor.
+_LINK_WEIGHT = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +50,10 @@ class Transitions(Mined):
     departures: Floats
     arrivals: Floats
     offers: Floats  # how often a visitor left a page that links to this one
+    endings: Floats  # how many visits ended here
+    # Each page in a space where pages that are read together lie close, and beside that the mean
+    # of the pages that it leads to.
+    vectors: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,16 +115,43 @@ def mine_transitions(visits: Sequence[Visit], structure: Structure) -> Transitio
     pairs, pair_of = np.unique(pages[third - 2] * size + pages[third - 1], return_inverse=True)
     straight = apart(1)
     later = sum(apart(steps) * RECENCY ** (steps - 2) for steps in range(2, RECENT_PAGES))
-    departures = straight.sum(axis=1)
+    departures, arrivals = straight.sum(axis=1), straight.sum(axis=0)
+    links = structure.links.matrix(size)
+    offers = links.sign().T @ departures
+    places = _usage_space(straight + RECENCY * later + _LINK_WEIGHT * links)
+    by_appeal = links.multiply(appeal(arrivals, offers)[None]).tocsr()
+    expected = by_appeal @ places / np.maximum(by_appeal.sum(axis=1), 1e-9)[:, None]
+    leads = unit(straight @ places + PRIOR_VISITORS * expected)
     return Transitions(
         next_pages=SparseRows.strongest(straight, MAX_FOLLOWERS),
         pairs=pairs,
         after_pair=SparseRows.strongest(_counts(pair_of, pages[third], (len(pairs), size)), 20),
         later_pages=SparseRows.strongest(later, MAX_FOLLOWERS),
         departures=departures,
-        arrivals=straight.sum(axis=0),
-        offers=structure.links.matrix(size).sign().T @ departures,
+        arrivals=arrivals,
+        offers=offers,
+        endings=np.bincount(pages[history.starts[1:] - 1], minlength=size).astype(np.float32),
+        # Rounded, because sums over several threads differ in their last bits from run to run.
+        vectors=np.hstack([places, leads]).round(3),
     )
+
+
+def appeal(arrivals: Floats, offers: Floats) -> Floats:
+    """How often a link to each page is taken, against 1 for the usual link."""
+    usual = (arrivals.sum() + 1) / (offers.sum() + 1)
+    return np.asarray((arrivals + 1) / (offers * usual + 1))
+
+
+def _usage_space(follows: Any) -> Floats:
+    """The spectral embedding of a graph of pages."""
+    from scipy.sparse import diags_array
+    from sklearn.utils.extmath import randomized_svd
+
+    together = follows + follows.T
+    scale = diags_array(np.maximum(together.sum(axis=1), 1e-6) ** -0.5)
+    rank = min(USAGE_DIMENSIONS, together.shape[0])
+    axes, strengths, _ = randomized_svd(scale @ together @ scale, rank, n_iter=3, random_state=0)
+    return unit(axes * np.sqrt(strengths))
 
 
 def mine_rules(visits: Sequence[Visit], size: int) -> AssociationRules:

@@ -1,7 +1,7 @@
-"""Which banner a visit gets: the highest similarity + LAG_WEIGHT * lag.
+"""Which banner a visit gets: of those that fit its page, the highest similarity + 2 * lag.
 
 The lag is the share of its lifetime that has passed, less the share of its contract delivered.
-It only ranks: a banner that is ahead of its contract still takes a place that no other wants.
+A banner that is behind also takes pages that fit it less, and by its end any page.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,11 +13,21 @@ LAG_WEIGHT = 2
 OPEN_LIFETIME = timedelta(days=30)
 
 
+class Fit(NamedTuple):
+    similarity: float  # of the banner and the visit
+    margin: float  # by which the current page is near enough to it; negative if it is not
+
+
+# Before the first update, or with no word in common with the site, a banner is at home anywhere.
+_UNKNOWN = Fit(0, 0)
+
+
 class Contract(NamedTuple):
     id: int
     exposures: int
     starts_at: datetime
     ends_at: datetime | None
+    target: str | None = None  # in its loose form, if it is a page of the host
 
     def is_live(self, now: datetime) -> bool:
         return self.starts_at <= now and (self.ends_at is None or now < self.ends_at)
@@ -25,6 +35,10 @@ class Contract(NamedTuple):
     def lag(self, shown: int, now: datetime) -> float:
         lifetime = self.ends_at - self.starts_at if self.ends_at else OPEN_LIFETIME
         return min(1, (now - self.starts_at) / lifetime) - shown / self.exposures
+
+    def leeway(self, shown: int, now: datetime) -> float:
+        """The share of its remaining exposures that are overdue, from 0 to 1."""
+        return max(0, self.lag(shown, now)) / (1 - shown / self.exposures)
 
 
 def eligible(
@@ -38,14 +52,14 @@ def eligible(
 def rank(
     contracts: Sequence[Contract],
     shown: Mapping[int, int],
-    similarity: Mapping[int, float],
+    fits: Mapping[int, Fit],
     now: datetime,
 ) -> list[int]:
-    """The ids of those with exposures left, the best first."""
-    scores = {
-        contract.id: similarity.get(contract.id, 0)
-        + LAG_WEIGHT * contract.lag(shown[contract.id], now)
-        for contract in contracts
-        if shown.get(contract.id, contract.exposures) < contract.exposures
-    }
+    """The ids of those that fit and have exposures left, the best first."""
+    scores = {}
+    for contract in contracts:
+        fit = fits.get(contract.id, _UNKNOWN)
+        so_far = shown.get(contract.id, contract.exposures)
+        if so_far < contract.exposures and fit.margin + contract.leeway(so_far, now) >= 0:
+            scores[contract.id] = fit.similarity + LAG_WEIGHT * contract.lag(so_far, now)
     return sorted(scores, key=scores.__getitem__, reverse=True)

@@ -39,6 +39,12 @@ class RateLimit:
         self._buckets: dict[Hashable, tuple[float, float]] = {}
         self._lock = threading.Lock()
 
+    def charge(self, caller: Hashable, calls: float) -> None:
+        """For a call that was admitted, and turned out to be the work of many."""
+        with self._lock:
+            if bucket := self._buckets.get(caller):
+                self._buckets[caller] = bucket[0] - calls, bucket[1]
+
     def admit(self, caller: Hashable, now: float) -> bool:
         with self._lock:
             # Taken out and put back, so that the caller who has been idle longest is first.
@@ -53,6 +59,10 @@ class RateLimit:
 # Generous, because a whole office or school may share one address.
 BY_ADDRESS = RateLimit(burst=400, per_second=5)
 BY_VISIT = RateLimit(burst=60, per_second=1)
+# Keystrokes in the search box store nothing, and are counted apart from all other calls.
+TYPING = RateLimit(burst=400, per_second=8)
+# A keystroke counts once more for each such time of CPU, since a few words cost ten times more.
+KEYSTROKE_SECONDS = 0.05
 
 
 class RefusalError(Exception):
@@ -99,7 +109,12 @@ def from_host(view: Callable[[FrameCall], Answer]) -> Callable[[HttpRequest, str
             call = _admit(request, key, headers)
             if request.method == "OPTIONS":
                 return HttpResponse(status=204, headers=headers | _PREFLIGHT)
-            return JsonResponse(view(call), headers=headers)
+            began = time.thread_time()
+            answered = view(call)
+            if _is_keystroke(request, call.body):
+                spent = time.thread_time() - began
+                TYPING.charge(_caller(request, key), spent // KEYSTROKE_SECONDS)
+            return JsonResponse(answered, headers=headers)
         except BadInputError as error:
             return JsonResponse({"detail": str(error)}, status=400, headers=headers)
         except RefusalError as error:
@@ -124,11 +139,24 @@ def _admit(request: HttpRequest, key: str, headers: dict[str, str]) -> FrameCall
         headers["Access-Control-Allow-Origin"] = origin
     if settings.RATE_LIMITS:
         clock = time.monotonic()
-        admitted = BY_ADDRESS.admit((key, hash(client_address(request))), clock)
-        if not admitted or (session and not BY_VISIT.admit(session.token, clock)):
+        caller = _caller(request, key)
+        if _is_keystroke(request, body):
+            admitted = TYPING.admit(caller, clock)
+        else:
+            admitted = BY_ADDRESS.admit(caller, clock)
+            admitted = admitted and (not session or BY_VISIT.admit(session.token, clock))
+        if not admitted:
             headers["Retry-After"] = "10"
             raise RefusalError(429, "Too many requests.")
     return FrameCall(request, snapshot, session, body, now)
+
+
+def _caller(request: HttpRequest, key: str) -> Hashable:
+    return key, hash(client_address(request))
+
+
+def _is_keystroke(request: HttpRequest, body: dict[str, Any]) -> bool:
+    return bool(request.path.endswith("/search") and body.get("words") and not body.get("settled"))
 
 
 def _is_preview(request: HttpRequest, origin: str, body: dict[str, Any]) -> bool:

@@ -19,6 +19,7 @@ class VisitRow(NamedTuple):
     token: str
     trail: str
     banners: str
+    held_back: bool
 
 
 class HostVersion(NamedTuple):
@@ -29,7 +30,7 @@ class HostVersion(NamedTuple):
 def look_up(key: str, token: str, now: datetime) -> tuple[HostVersion, VisitRow | None] | None:
     """The host's version, and its visit with this token unless that has lapsed."""
     rows, _ = _run(
-        "SELECT h.revision, h.generation_id, s.id, s.token, s.trail, s.banners "
+        "SELECT h.revision, h.generation_id, s.id, s.token, s.trail, s.banners, s.held_back "
         "FROM frame_host h LEFT JOIN frame_visitorsession s "
         # The + keeps SQLite from walking all the host's visits instead of the index of tokens.
         "ON s.token = %s AND +s.host_id = h.id AND s.last_seen_at > %s WHERE h.key = %s",
@@ -43,12 +44,15 @@ def look_up(key: str, token: str, now: datetime) -> tuple[HostVersion, VisitRow 
     return HostVersion(revision, generation_id), VisitRow(*session) if session[0] else None
 
 
-def start_session(host_id: int, path: str, banners: str, now: datetime) -> str:
+def start_session(
+    host_id: int, path: str, banners: str, now: datetime, *, hold_back: int, held_back: bool
+) -> str:
     token = secrets.token_urlsafe(16)
     _run(
         "INSERT INTO frame_visitorsession (host_id, token, trail, banners, banners_clicked, "
-        "frames, link_clicks, started_at, last_seen_at) VALUES (%s, %s, %s, %s, '', 1, 0, %s, %s)",
-        *(host_id, token, path, banners, now, now),
+        "frames, link_clicks, started_at, last_seen_at, hold_back, held_back) "
+        "VALUES (%s, %s, %s, %s, '', 1, 0, %s, %s, %s, %s)",
+        *(host_id, token, path, banners, now, now, hold_back, held_back),
     )
     return token
 
@@ -69,9 +73,10 @@ def exposures_so_far(host_id: int) -> dict[int, int]:
 
 def claim_exposure(banner_id: int, now: datetime) -> bool:
     _, changed = _run(
-        "UPDATE frame_banner SET shown = shown + 1 WHERE id = %s AND shown < exposures "
+        "UPDATE frame_banner SET shown = shown + 1 WHERE id = %s AND exposures > shown + "
+        "(SELECT count(*) FROM frame_exposurehold WHERE banner_id = %s AND until > %s) "
         "AND (starts_at IS NULL OR starts_at <= %s) AND (ends_at IS NULL OR ends_at > %s)",
-        *(banner_id, now, now),
+        *(banner_id, banner_id, now, now, now),
     )
     return bool(changed)
 

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from personalization.frame.hosts import pages_of, site_of
 from personalization.frame.models import Banner, Host
-from personalization.frame.paths import PathIndex, exclusion, loose, path_of
+from personalization.frame.paths import loose, path_of
 from personalization.frame.serving.banner_choice import Contract
+from personalization.frame.serving.offer import Offer, offer_of
 from personalization.frame.serving.queries import HostVersion
-from search.secret_urls import names_secret
 
 if TYPE_CHECKING:
     from personalization.frame.serving.recommender import Recommender
@@ -23,25 +22,41 @@ _loading = threading.Lock()
 @dataclass(frozen=True)
 class HostSnapshot:
     host: Host
-    titles: dict[str, str]  # of every page that may be offered, by path
-    pinned: list[str]
+    offer: Offer
     banners: dict[int, Banner]
+    targets: dict[int, str]  # the path of each banner's page, if that is on offer
     contracts: list[Contract]
     recommender: "Recommender | None"
 
-    def links(self, trail: Sequence[str]) -> list[tuple[str, str]]:
-        """Paths and titles: the pinned ones, then the learned ones or else the topmost pages."""
-        count, fixed = self.host.link_count, self.pinned
+    @property
+    def titles(self) -> dict[str, str]:
+        """Of every page that may be found, by path."""
+        return self.offer.titles
+
+    def links(self, trail: Sequence[str], *, popular: bool = False) -> list[str]:
+        """The pinned paths, then the learned or the popular ones, or else the topmost pages."""
+        count, links = self.host.link_count, self.offer.pinned
         if self.recommender is None:
-            fixed = fixed + list(self.titles)[:DEFAULT_LINKS]
-        if fixed:
+            links = links + self.offer.others[:DEFAULT_LINKS]
+        if links:
             seen = {loose(path) for path in trail}
             seen |= {loose(path.partition("?")[0]) for path in trail if path not in self.titles}
-            fixed = list({loose(path): path for path in fixed if loose(path) not in seen}.values())
-        links = [(path, self.titles[path]) for path in fixed]
+            links = list({loose(path): path for path in links if loose(path) not in seen}.values())
         if self.recommender:
-            links += self.recommender.links(trail, count - len(links))
+            room = count - len(links)
+            # One more is ranked, to take the place of the start page.
+            learned = self.recommender.links(trail, room + (room > 0), popular=popular)
+            links = links + (learned if popular else self._preferred(learned, room, trail[-1]))
         return links[:count]
+
+    def _preferred(self, paths: list[str], count: int, here: str) -> list[str]:
+        """Every visitor knows the way to the start page, and one at a product wants products.
+
+        Those only move up, since an unrelated product must not displace a related article.
+        """
+        home, is_product = loose(path_of(self.host.url)), self.offer.is_product
+        best = sorted(paths, key=lambda to: loose(to) == home)[:count]
+        return sorted(best, key=lambda to: is_product(here) > is_product(to))
 
 
 _snapshots: dict[str, HostSnapshot] = {}
@@ -75,35 +90,26 @@ def snapshot_of(key: str, version: HostVersion) -> HostSnapshot:
 
 def _load(key: str, before: HostSnapshot | None) -> HostSnapshot:
     host = Host.objects.select_related("generation").get(key=key)
-    titles, pinned = _on_offer(host)
+    offer = offer_of(host)
     stored = host.banners.defer("image").order_by("pk")
     banners = {banner.pk: banner for banner in stored if banner.status in ("running", "scheduled")}
+    paths = {pk: banner.target_path(offer.pages) for pk, banner in banners.items()}
     contracts = [
-        Contract(banner.pk, banner.exposures, banner.starts_at or banner.created_at, banner.ends_at)
-        for banner in banners.values()
+        _contract(banners[pk], to) for pk, to in paths.items() if not offer.is_sold_out(to)
     ]
+    offered = {*offer.pinned, *offer.others}
+    targets = {pk: path for pk, path in paths.items() if path in offered}
     recommender = None
     if host.parts:
         from personalization.frame.serving.recommender import Recommender
 
-        offered = titles.keys() - set(pinned)
         recommender = Recommender(
-            host, offered, banners.values(), before.recommender if before else None
+            host, set(offer.others), banners.values(), before.recommender if before else None
         )
-    return HostSnapshot(host, titles, pinned, banners, contracts, recommender)
+    return HostSnapshot(host, offer, banners, targets, contracts, recommender)
 
 
-def _on_offer(host: Host) -> tuple[dict[str, str], list[str]]:
-    """The titles by path, and the pinned paths. A pin overrules noindex, but no exclusion."""
-    is_excluded = exclusion(host.excluded)
-    rows = pages_of(host).order_by("depth", "pk").values_list("url", "title", "noindex")
-    titles = {path_of(url): title or url for url, title, _ in rows}
-    if not titles and not site_of(host).source.pages.exclude(text_hash=0).exists():
-        titles = {path_of(host.url): "Home"}
-    paths = [path for path in titles if not is_excluded(path)]
-    index = PathIndex(paths if host.pinned else ())
-    pinned = [paths[page] for page in map(index.find, host.pinned) if page is not None]
-    unlisted = {
-        path_of(url) for url, _, noindex in rows if noindex or names_secret(url)
-    }.difference(pinned)
-    return {path: titles[path] for path in paths if path not in unlisted}, pinned
+def _contract(banner: Banner, target: str) -> Contract:
+    starts_at = banner.starts_at or banner.created_at
+    own = loose(target) if target else None
+    return Contract(banner.pk, banner.exposures, starts_at, banner.ends_at, own)

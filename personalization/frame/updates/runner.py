@@ -32,7 +32,7 @@ Kind, State = UpdateMessage.Kind, Update.State
 logger = logging.getLogger(__name__)
 
 
-def begin(host: Host, triggers: Collection[str]) -> Update | None:
+def begin(host: Host, triggers: Collection[str], notice: str = "") -> Update | None:
     """None while another update of this host is under way."""
     for other in host.updates.filter(state=State.RUNNING) | host.updates.exclude(holder=""):
         if is_under_way(other):
@@ -46,6 +46,7 @@ def begin(host: Host, triggers: Collection[str]) -> Update | None:
         update = Update(
             host=host, triggers=list(triggers), marks=marks, parts=host.parts, size=size
         )
+        update.notice = notice
         past = list(host.updates.order_by("-pk").values_list("seconds", "size"))
         for name in graph.affected(_starts(update)):
             runs = [(seconds[name], then) for seconds, then in past if name in seconds]
@@ -91,9 +92,9 @@ def advance(update_id: int, *, log_faults: bool = True) -> bool:
     return True
 
 
-def update_now(host: Host, progress: Callable[[str, int, int], None]) -> Update:
+def update_now(host: Host, progress: Callable[[str, int, int], None], notice: str = "") -> Update:
     """Update in this process, with all triggers. A running update is finished first."""
-    while (update := begin(host, TRIGGERS)) is None:
+    while (update := begin(host, TRIGGERS, notice)) is None:
         for other in host.updates.filter(state=State.RUNNING):
             _follow(other, progress)
         time.sleep(0.1)

@@ -13,6 +13,7 @@ from crawling.net.fetcher import fetch_now
 from crawling.net.messages import Request
 from crawling.net.urlnorm import origin_of
 from crawling.translators import translate
+from personalization.frame.cards import add_missing_cards
 from personalization.frame.hosts import pages_of
 from personalization.frame.knowledge import BannerSubjects, FrequentQueries, Knowledge, PageList
 from personalization.frame.mining import content, usage
@@ -24,7 +25,7 @@ from personalization.frame.mining.concepts import (
     name_concepts,
 )
 from personalization.frame.mining.content import Likeness, Vocabulary
-from personalization.frame.mining.structure import PageOutline, Structure, mine_structure
+from personalization.frame.mining.structure import PageOutline, Structure, links_of, mine_structure
 from personalization.frame.mining.tables import Floats, Visit
 from personalization.frame.mining.training import learn_blend
 from personalization.frame.mining.usage import VisitHistory
@@ -60,6 +61,7 @@ class StepContext:
 
 def pages(context: StepContext) -> PageList:
     """List each page once, even if it is stored as /a/, /a/index.html and /a?sort=name."""
+    add_missing_cards(context.host, context.check)
     rows = pages_of(context.host).order_by("url").values_list("pk", "url", "text_hash", "links")
     kept: dict[str, tuple[int, str, int]] = {}
     digest = hashlib.sha256()
@@ -82,10 +84,9 @@ def structure(context: StepContext) -> Structure:
     origins = tuple(f"{origin}/" for origin in {*context.host.own_origins, origin_of(first or "")})
 
     def outline(document: Document) -> PageOutline:
-        menus = {at for at, block in enumerate(document.blocks) if block.chrome}
-        targets = ((moved.get(link.url, link.url), link.block in menus) for link in document.links)
+        targets = ((moved.get(url, url), in_menu) for url, in_menu in links_of(document))
         links = [(path_of(url), in_menu) for url, in_menu in targets if url.startswith(origins)]
-        return PageOutline(document.title[:200], links)
+        return PageOutline(document.title[:200], links, document.written_title)
 
     return mine_structure(context.knowledge[PageList].paths, map(outline, context.documents()))
 

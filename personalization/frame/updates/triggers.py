@@ -95,9 +95,10 @@ TRIGGERS = {
 }
 
 
-def fired(host: Host) -> list[str]:
+def fired(host: Host, names: Iterable[str] = TRIGGERS) -> list[str]:
     return [
         name
-        for name, trigger in TRIGGERS.items()
-        if name not in host.marks or trigger.fires(host.marks[name], trigger.mark(host))
+        for name in names
+        if name not in host.marks
+        or TRIGGERS[name].fires(host.marks[name], TRIGGERS[name].mark(host))
     ]

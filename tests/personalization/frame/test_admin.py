@@ -1,5 +1,10 @@
+import pytest
 from django.forms import model_to_dict
 
+from aigents_lib.errors import BadInputError
+from crawling.groups.actions import act_on
+from crawling.models import Site
+from crawling.sites import add_site, remove_site
 from personalization.frame.hosts import SETTINGS
 from personalization.frame.models import Banner, Host
 from search.models import Source
@@ -40,3 +45,35 @@ def test_visitors_see_a_banners_changes_at_once(admin_client, new_frame):
     assert all(is_inert(admin_client.get(each)) for each in (BANNERS, f"{page}change/"))
     admin_client.post(f"{page}delete/", {"post": "yes"})
     assert new_frame.visit("/")["banner"] is None
+
+
+def test_a_hosts_site_cannot_be_deleted_anywhere(frame, user, admin_client, signed_in, api):
+    site, sites = frame.host.site, "/admin/crawling/site/"
+    chosen = [site.pk, add_site(user, frame.website.url("/about")).pk]
+    action = {"action": "delete_selected", "_selected_action": chosen}
+    answers = [
+        admin_client.get(f"{sites}{site.pk}/delete/", follow=True),
+        admin_client.post(f"{sites}{site.pk}/delete/", {"post": "yes"}, follow=True),
+        admin_client.post(sites, action, follow=True),
+        admin_client.post(sites, action | {"post": "yes"}, follow=True),
+    ]
+    assert all("Delete the host instead" in answer.text for answer in answers)
+    assert signed_in.post(f"/sites/{site.pk}/remove/").status_code == 404
+    assert api.delete(f"/api/v1/sites/{site.pk}/").status_code == 404
+    assert act_on(user, [site.pk], "remove") == 0
+    with pytest.raises(BadInputError, match="Delete the host instead"):
+        remove_site(site)
+    assert Site.objects.count() == 2
+    assert frame.post("search", q="telescope").json()["results"]
+
+
+def test_a_refused_host_or_banner_keeps_what_was_typed(admin_client, frame):
+    page = admin_client.post(
+        f"{HOSTS}{frame.host.pk}/change/", DEFAULTS | {"pinned": "/about", "excluded": "/about"}
+    ).text
+    assert "an exclusion overrules a pin" in page
+    assert "/about</textarea>" in page
+    banner = {"host": frame.host.pk, "title": "Sale", "target_url": "ftp://x", "exposures": 9}
+    page = admin_client.post(f"{BANNERS}add/", banner).text
+    assert 'value="Sale"' in page
+    assert f"selected>{frame.host.url} (ada)" in page

@@ -10,12 +10,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from PIL import Image
 
+from personalization.frame.banners import save_banner
 from personalization.frame.hosts import update_host
 from personalization.frame.models import Banner
 from personalization.frame.serving import queries
-from personalization.frame.serving.banner_choice import Contract, rank
+from personalization.frame.serving.banner_choice import Contract, Fit, rank
 from personalization.frame.serving.snapshots import snapshot_of
 from personalization.frame.serving.visits import record_view
+from personalization.frame.tasks import consider_update
 from tests.support.hosts import NOON, PAGES
 from tests.support.serving import fetch
 from tests.support.website import html
@@ -40,8 +42,56 @@ def png():
 
 def test_lag_outweighs_a_small_lead_in_similarity_and_a_met_contract_is_out():
     contracts = [Contract(n, 100, NOON - 5 * DAY, NOON + 5 * DAY) for n in (1, 2, 3)]
-    assert rank(contracts, {1: 50, 2: 50, 3: 100}, {1: 0.6, 2: 0.3, 3: 1}, NOON) == [1, 2]
-    assert rank(contracts, {1: 50, 2: 10, 3: 100}, {1: 0.6, 2: 0.3}, NOON) == [2, 1]
+    fits = {1: Fit(0.6, 0), 2: Fit(0.3, 0), 3: Fit(1, 0)}
+    assert rank(contracts, {1: 50, 2: 50, 3: 100}, fits, NOON) == [1, 2]
+    assert rank(contracts, {1: 50, 2: 10, 3: 100}, fits, NOON) == [2, 1]
+
+
+@pytest.mark.parametrize(("shown", "worst"), [(90, 0), (50, 0), (40, -1 / 6), (0, -0.5)], ids=str)
+def test_fit_is_relaxed_as_far_as_the_contract_lags(shown, worst):
+    halfway = [Contract(1, 100, NOON - 5 * DAY, NOON + 5 * DAY)]
+    assert rank(halfway, {1: shown}, {1: Fit(0, worst + 0.01)}, NOON) == [1]
+    assert rank(halfway, {1: shown}, {1: Fit(0, worst - 0.01)}, NOON) == []
+
+
+def test_a_lone_banner_waits_for_a_page_that_fits(frame):
+    frame.update()
+    banner = frame.banner("/stars/moon")
+    assert shown_along(frame, ["/garden/pea", "/about", "/stars/mars"]) == [None, None, banner.pk]
+    assert frame.visit("/stars/mars", "/garden/pea", banner="seen")["banner"] is None
+    now = timezone.now()
+    save_banner(banner, starts_at=now - 30 * DAY, ends_at=now + DAY)
+    assert shown_along(frame, ["/garden/pea"]) == [banner.pk]
+
+
+@pytest.mark.parametrize("target", ["/about", "/about/#team", "/about?offer=1&utm_source=x"])
+def test_the_page_that_the_visitor_is_on_is_never_advertised(new_frame, target):
+    new_frame.crawl()
+    banner = new_frame.banner(target)
+    visit = ["/about", "/about?from=mail", "/about/index.html", "/"]
+    assert shown_along(new_frame, visit) == [None, None, None, banner.pk]
+
+
+def test_a_banner_shows_the_line_of_its_page_unless_that_is_not_on_offer(new_frame):
+    new_frame.website["/stars/moon"] = html("<p>A telescope shows its craters from any garden.</p>")
+    new_frame.crawl()
+    new_frame.banner("/stars/moon?offer=1", title="Moon week")
+    card = new_frame.visit("/")["banner"]["card"]
+    assert (card["title"], card["url"]) == ("Moon week", new_frame.website.url("/stars/moon"))
+    assert "craters" in card["text"]
+    update_host(new_frame.host, excluded=["/stars/moon"])
+    assert new_frame.visit("/")["banner"]["card"] == {"title": "Moon week", "image": None}
+
+
+def test_a_new_banner_is_learned_outside_the_quiet_hours(frame, make_website):
+    frame.update()
+    update_host(frame.host, quiet_hour=(timezone.now().hour + 12) % 24)
+    consider_update(frame.host.pk)
+    updates = frame.host.updates.count()
+    frame.banner(make_website().url())
+    consider_update(frame.host.pk)
+    assert frame.host.updates.count() == updates + 1
+    assert frame.host.updates.latest("pk").triggers == ["banners"]
 
 
 def test_a_banner_fits_the_visit_by_its_target_page(frame, make_website):

@@ -12,7 +12,7 @@ from personalization.frame.models import Banner, Host, VisitorSession
 from tests.support.hosts import log_of
 
 TABS = ["", "searches/", "knowledge/", "banners/", "banners/new/", "updates/", "setup/"]
-TABS += ["import/", "preview/", "delete/", *(f"{name}.csv" for name in REPORTS)]
+TABS += ["gain/", "import/", "preview/", "delete/", *(f"{name}.csv" for name in REPORTS)]
 HISTORY = log_of([["/", "/garden/pea", "/garden/kale"]] * 3 + [["/stars/mars"]] * 2)
 MARKUP = "<img src=x>"
 

@@ -20,11 +20,11 @@ CLEAN = log_line("/a") + log_line("/caf%C3%A9", 5) + log_line("/b", 9, client="1
 
 def visits_in(content):
     data = content.encode() if isinstance(content, str) else content
-    return read_log(read_lines(io.BytesIO(data)), {"example.org"}).visits
+    return [visit[:3] for visit in read_log(read_lines(io.BytesIO(data)), {"example.org"}).visits]
 
 
 def trails(*lines):
-    return [" ".join(visit.paths) for visit in visits_in("".join(lines))]
+    return [" ".join(paths) for *_, paths in visits_in("".join(lines))]
 
 
 def each_line(change):

@@ -8,15 +8,16 @@ from personalization.frame.mining import training
 from personalization.frame.mining.candidates import FEATURES, Blend, HostEvidence, recommend
 from personalization.frame.mining.concepts import mine_concepts, name_concepts
 from personalization.frame.mining.content import mine_likeness, mine_vocabulary
+from personalization.frame.mining.repeats import short_titles
 from personalization.frame.mining.structure import (
     MENU_WEIGHT,
     PageOutline,
     Structure,
+    links_of,
     mine_structure,
-    short_titles,
 )
 from personalization.frame.mining.usage import mine_patterns, mine_rules, mine_transitions
-from search.documents import Block, Document
+from search.documents import Block, Document, Item, Link
 
 SUBJECTS = ["soil compost harvest", "telescope orbit eclipse", "violin sonata tempo"]
 SIZE = 30
@@ -57,6 +58,21 @@ def test_boilerplate_and_menus_give_no_terms():
     assert not {"newsletter", "menu3"} & set(spellings)
 
 
+def test_items_count_as_main_text_and_doubtful_blocks_do_not():
+    blocks = (Block("Our wares"), Block("Popular now", doubtful=True), Block("Pot", doubtful=True))
+    links = tuple(Link(url, "", at) for at, url in enumerate(["/text", "/aside", "/pot"]))
+    items = (Item("Pot", "/pot", start=2, end=3), Item("Kettle", "/kettle"))
+    document = Document(blocks=blocks, links=links, items=items)
+    assert dict(links_of(document)) == {"/text": 0, "/aside": 1, "/pot": 0, "/kettle": 0}
+    assert set(mine_vocabulary(lambda: [document]).spellings) == {"wares", "kettle"}
+
+
+def test_pages_that_lead_to_the_same_page_are_alike_though_no_visit_has_both():
+    evidence = evidence_of([[0, 20, 4], [1, 20, 4], [2, 25, 9]] * 20)
+    name = "leads where this page leads"
+    assert features_of(evidence, [0], 1)[name] > 0.9 > features_of(evidence, [0], 2)[name]
+
+
 def test_a_concept_is_named_by_its_terms_and_queries_move_a_term_up():
     vocabulary = mine_vocabulary(lambda: DOCUMENTS)
     concepts = mine_concepts(vocabulary)
@@ -76,7 +92,10 @@ def test_a_link_that_every_page_has_weighs_as_little_as_a_menu():
 @pytest.mark.parametrize("pattern", ["{} | Acme", "Acme – {}", "{} :: Acme"])
 def test_the_sites_name_is_dropped_from_titles(pattern):
     titles = ["One", "Two - and a half", "Three", "Four"]
-    assert short_titles([*map(pattern.format, titles), "Acme"]) == [*titles, "Acme"]
+    assert short_titles([(each, "") for each in (*map(pattern.format, titles), "Acme")]) == [
+        *titles,
+        "Acme",
+    ]
 
 
 def test_rules_have_support_confidence_and_lift():

@@ -1,33 +1,18 @@
 import gzip
-from concurrent.futures import ThreadPoolExecutor
+import hashlib
 
-import pytest
-from django.db import connections
 from playwright.sync_api import expect
 
 from personalization.frame.hosts import update_host
-from personalization.frame.models import Banner, SiteQuery, VisitorSession
-from tests.support.hosts import fill
+from personalization.frame.models import Banner, VisitorSession
+from tests.support.browser import in_a_thread
+from tests.support.installation import ROOT
 from tests.support.serving import eventually
-from tests.support.website import Reply, html
-
-
-@pytest.fixture
-def tagged(new_frame, live_server, settings):
-    """Its pages carry the tag, under a policy that allows nothing else."""
-    settings.PUBLIC_URL = ours = live_server.url
-    fill(new_frame.website, head=new_frame.host.tag)
-    policy = (
-        f"default-src 'none'; script-src {ours}; connect-src {ours}; img-src {ours}; "
-        "form-action 'none'; require-trusted-types-for 'script'"
-    )
-    for path, body in new_frame.website.pages.items():
-        new_frame.website[path] = Reply(body, headers={"Content-Security-Policy": policy})
-    return new_frame
+from tests.support.website import html
 
 
 def panel(page):
-    return page.get_by_role("complementary", name="Related pages")
+    return page.get_by_role("complementary", name="Read next")
 
 
 def test_the_script_is_under_5_kb_gzipped_and_cached(client):
@@ -38,36 +23,31 @@ def test_the_script_is_under_5_kb_gzipped_and_cached(client):
     assert client.get("/frame/any/frame.js", headers=again).status_code == 304
 
 
-def test_a_visitor_gets_links_a_banner_and_a_search_under_a_strict_policy(tagged, page):
-    # The crawler needs an event loop of its own, and Playwright's runs in this thread.
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(tagged.update).result()
-        thread.submit(connections.close_all).result()
+def test_the_script_was_built_from_the_present_sources(client):
+    sources = sorted((ROOT / "personalization/frame/tag").iterdir())
+    digest = hashlib.sha256(b"".join(each.read_bytes() for each in sources)).hexdigest()
+    script = client.get("/frame/any/frame.js").content.decode()
+    assert script.startswith(f"// make tag: {digest[:8]}\n"), "Run: make tag"
+
+
+def test_a_visitor_gets_links_and_a_banner_under_a_strict_policy(tagged, page):
+    in_a_thread(tagged.update)
     tagged.banner("/stars/moon", title="<b>Moon</b> week")
-    page.goto(tagged.website.url("/garden/pea"))
-    expect(panel(page).get_by_role("listitem")).to_have_count(5)
+    page.goto(tagged.website.url("/stars/venus"))
+    expect(panel(page).get_by_role("link", name="Moon")).to_have_count(1)
     panel(page).get_by_role("link", name="<b>Moon</b> week").click()
     page.wait_for_url("**/stars/moon")
     panel(page).get_by_role("link", name="Mars").click()
     page.wait_for_url("**/stars/mars")
-    panel(page).get_by_role("searchbox").fill("kale")
-    page.keyboard.press("Enter")
-    expect(panel(page).get_by_role("status")).to_have_text("Pages found: 1")
-    panel(page).get_by_role("link", name="Kale").click()
-    trail = "/garden/pea /stars/moon /stars/mars /garden/kale"
+    trail = "/stars/venus /stars/moon /stars/mars"
     eventually(VisitorSession.objects.filter(trail=trail, link_clicks=1).exists)
-    eventually(SiteQuery.objects.filter(clicked="/garden/kale").exists)
     assert (Banner.objects.get().clicks, page.context.cookies()) == (1, [])
 
 
-def test_it_follows_a_single_page_site_and_shifts_nothing(tagged, page):
+def test_it_follows_a_single_page_site(tagged, page):
     page.goto(tagged.website.url("/about"))
     expect(panel(page)).to_be_visible()
-    height = "document.documentElement.getBoundingClientRect().height"
-    with_frame = page.evaluate(height)
-    assert (
-        page.evaluate(f"document.querySelector('aigents-frame').remove(), {height}") == with_frame
-    )
+    page.evaluate("document.body.replaceChildren('Mars')")
     page.evaluate("history.pushState(null, '', '/stars/mars')")
     eventually(lambda: page.evaluate("1") and VisitorSession.objects.get().paths[1:])
     expect(panel(page)).to_be_visible()
@@ -89,13 +69,45 @@ def test_when_we_are_down_the_page_is_untouched(tagged, page):
     page.errors[:] = [error for error in page.errors if "Failed to load resource" not in error]
 
 
-def test_on_a_phone_it_starts_closed_and_uses_no_exposure(tagged, make_page):
-    tagged.banner()
-    page = make_page(viewport={"width": 380, "height": 700})
-    page.goto(tagged.website.url("/about"))
-    expect(panel(page)).to_be_visible()
-    expect(panel(page).get_by_role("link")).to_have_count(0)
+def test_a_banner_counts_once_it_has_been_seen_for_a_second(tagged, page):
+    tagged.banner("/stars/moon")
+    tagged.website["/long"] = html("<p>Words.</p>" * 200, head=tagged.host.tag)
+    told = []
+    page.on("request", lambda sent: "/exposure" in sent.url and told.append(sent.post_data_json))
+    page.clock.install()
+    page.goto(tagged.website.url("/long"))
+    banner = panel(page).get_by_role("link", name="An offer")
+    expect(banner).to_be_attached()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
+    assert (told, Banner.objects.get().shown) == ([], 0)
+
+    def scroll_to_it():
+        with page.expect_response("**/exposure"):
+            banner.evaluate("(element) => element.scrollIntoView()")
+
+    scroll_to_it()
+    page.clock.run_for(900)
+    page.evaluate("scrollTo(0, 0)")
+    expect(banner).not_to_be_in_viewport()
+    page.clock.run_for(5000)
     assert Banner.objects.get().shown == 0
+    scroll_to_it()
+    with page.expect_response("**/exposure"):
+        page.clock.run_for(1000)
+    assert [each["seen"] for each in told] == [False, False, True]
+    assert Banner.objects.get().shown == 1
+
+
+def test_a_banner_whose_contract_others_have_met_is_withdrawn(tagged, page):
+    tagged.banner("/stars/moon", exposures=1)
+    tagged.website["/long"] = html("<p>Words.</p>" * 200, head=tagged.host.tag)
+    page.goto(tagged.website.url("/long"))
+    banner = page.locator("[part=banner]")
+    expect(banner).to_be_visible()
+    assert tagged.visit("/")["banner"]
+    banner.evaluate("(element) => element.scrollIntoView()")
+    expect(banner).to_be_hidden()
+    assert Banner.objects.get().shown == 1
 
 
 def test_the_owner_sets_its_look_and_its_place_and_previews_it(
@@ -106,7 +118,7 @@ def test_the_owner_sets_its_look_and_its_place_and_previews_it(
     page.goto(tagged.website.url("/own"))
     placed = page.locator("[data-aigents-frame]").get_by_role("complementary", name="Read on")
     expect(placed.get_by_role("link")).to_have_css("color", "rgb(170, 0, 0)")
-    expect(placed.get_by_role("searchbox")).to_have_count(0)
+    expect(placed.get_by_role("button")).to_have_count(0)
     sign_in(page, live_server, user)
     page.goto(f"{live_server.url}/hosts/{tagged.host.pk}/preview/?visit=/about")
     expect(page.get_by_role("complementary", name="Read on")).to_be_visible()

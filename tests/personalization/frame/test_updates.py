@@ -2,10 +2,8 @@ import subprocess
 import sys
 from datetime import timedelta
 
-import pytest
 from django.utils import timezone
 
-from aigents_lib.jobs import JOBS, Job
 from crawling.crawler.runner import crawl_now
 from crawling.models import Crawl, Schedule
 from crawling.sites import add_site
@@ -13,29 +11,13 @@ from personalization.frame import freshness, tasks
 from personalization.frame.hosts import update_host
 from personalization.frame.models import Generation, GenerationPart, Host, Update
 from personalization.frame.serving import snapshots
-from personalization.frame.tasks import enqueue_due, request_update
+from personalization.frame.tasks import request_update
 from personalization.frame.updates import graph, runner, steps
 from personalization.frame.updates.triggers import TRIGGERS, fired, quietest_start
 from search.models import Page
-from tests.support.hosts import PAGES, Frame, fill, log_of, quietly
+from tests.support.hosts import PAGES, Frame, fill, log_of
 from tests.support.mailbox import text_of
 from tests.support.website import Reply, html
-
-
-@pytest.fixture
-def work_off(monkeypatch):
-    """Runs the scheduler once, then every job of the frame that follows from it."""
-    queue = []
-    monkeypatch.setattr(Job, "enqueue", lambda job, *args: queue.append((job.name, args)))
-
-    def work_off():
-        enqueue_due()
-        while queue:
-            name, args = queue.pop(0)
-            if name.startswith(tasks.__name__):
-                JOBS[name](*args)
-
-    return work_off
 
 
 def ran(frame, triggers):
@@ -177,9 +159,10 @@ def test_updates_wait_for_the_quiet_hours_except_the_first_and_one_asked_for(new
     assert generations_after(12) == 0
     new_frame.crawl()
     assert generations_after(12) == 1
-    new_frame.banner()
+    for _ in range(3):
+        new_frame.host.queries.create(text="kale", results=1)
     assert [generations_after(12), generations_after(-1), generations_after(-1)] == [1, 2, 2]
-    request_update(new_frame.host)
+    request_update(new_frame.host, crawl=False)
     assert [generations_after(12), generations_after(12)] == [3, 3]
 
 
@@ -189,7 +172,7 @@ def test_an_update_asked_for_waits_for_a_full_crawl_but_for_no_routine_one(frame
     Schedule.objects.update(crawl=crawl)
     for full, begun in ((True, 0), (False, 1)):
         Crawl.objects.update(full=full)
-        request_update(frame.host)
+        request_update(frame.host, crawl=False)
         work_off()
         assert Update.objects.count() == before + begun
 
@@ -209,10 +192,9 @@ def test_a_sample_estimates_the_changed_share_and_decides_on_a_crawl(new_frame, 
         new_frame.website[path] = html(f"<p>Something else entirely about {path}.</p>")
     assert freshness.take_sample(new_frame.host) == (0.5, False)
     new_frame.crawl()
-    monkeypatch.setattr(freshness, "CHEAP_SECONDS", 0)
     monkeypatch.setattr(freshness, "SAMPLE_SIZE", 3)
     new_frame.website.take_paths()
-    freshness.refresh(new_frame.host, quietly)
+    assert not freshness.needs_crawl(new_frame.host)
     assert len(set(new_frame.website.take_paths()) & set(PAGES)) <= 3
 
 
@@ -246,6 +228,20 @@ def test_a_host_that_is_down_is_updated_from_its_stored_pages(frame):
     frame.website["/"] = Reply("Down", status=500)
     assert "stored pages are used" in frame.crawl()
     assert len(frame.links("/garden/pea")) == 5
+
+
+def test_a_generation_of_an_earlier_release_is_built_anew_at_any_hour(frame, monkeypatch):
+    monkeypatch.setattr(tasks, "is_quiet", lambda *_: False)
+    Generation.objects.update(layout=1)
+    GenerationPart.objects.update(data=b"unreadable", digest="")
+    frame.host.revise()
+    assert len(frame.links("/garden/pea")) == 5
+    tasks.consider_update(frame.host.pk)
+    while runner.advance(frame.host.last_update.pk):
+        pass
+    frame.host.refresh_from_db()
+    assert frame.host.parts
+    assert all(path.startswith("/garden/") for path in frame.links("/garden/pea")[:4])
 
 
 def test_serving_loads_neither_scipy_nor_scikit_learn():

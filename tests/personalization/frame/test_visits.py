@@ -186,7 +186,7 @@ def test_a_query_names_a_page_of_its_own_where_the_site_has_one():
 
 
 def test_exclusions_take_only_the_star_as_a_wildcard():
-    is_excluded = exclusion(["/drafts/*", "*.pdf", "/a[1]"])
+    is_excluded = exclusion(["/drafts/*", "*.pdf", "/a[1]"], "/")
     assert all(map(is_excluded, ["/drafts/", "/drafts/x/y", "/b.pdf?v=2", "/a%5B1%5D"]))
     assert not any(map(is_excluded, ["/draftsman", "/a1", "/"]))
 
