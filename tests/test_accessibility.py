@@ -1,13 +1,14 @@
 """axe-core on every page: light, dark and narrow. A script error or CSP violation fails it too."""
 
-from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 
 import pytest
-from django.db import connections
 from django.template.loader import render_to_string
 from django.test import Client
 
+from personalization.frame.models import SiteQuery
+from tests.support.browser import in_a_thread
+from tests.support.serving import eventually
 from tests.support.showcase import every_path, furnish
 
 pytestmark = pytest.mark.once
@@ -28,15 +29,6 @@ RUN = """async (only) => {
   const { violations } = await axe.run(document, options);
   return violations.map(({ id, nodes }) => [id, nodes[0].html, nodes[0].failureSummary].join(" "));
 }"""
-
-
-def in_a_thread(work):
-    """The crawler needs an event loop of its own, and Playwright's runs in this thread."""
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            return thread.submit(work).result()
-        finally:
-            thread.submit(connections.close_all).result()
 
 
 def pages_of(user, ids):
@@ -60,6 +52,14 @@ def findings_on(page):
     for view, (width, scheme, rules) in VIEWS.items():
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=scheme)
+        if page.locator("#api-docs").count():
+            # A script sets Swagger UI's colours, and may hear of the change some frames later.
+            dark = page.locator("html.dark-mode")
+            dark.wait_for(state="attached" if scheme == "dark" else "detached")
+        if page.locator("script[data-preview]").count():
+            # The frame reads the page's colours, and may take a second to follow a change.
+            page.reload()
+            page.locator("aigents-frame aside").wait_for()
         found += [f"{page.url} {view} {each}" for each in page.evaluate(RUN, rules)]
     return found
 
@@ -101,15 +101,17 @@ def test_no_page_has_a_serious_finding(
     tag = admin_user.hosts.get(pk=ids["host"]).tag
     website["/kettle"] = f'<!doctype html><html lang="en"><title>Kettle</title><h1>Kettle</h1>{tag}'
     for width, scheme, _ in VIEWS.values():
-        # The frame chooses its colours once.
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=scheme)
         page.goto(website.url("/kettle"))
-        if width < 700:
-            page.locator("summary").click()
-        page.get_by_role("searchbox").fill("steel")
-        page.keyboard.press("Enter")
-        page.get_by_text("Pages found").wait_for()
+        page.locator("aigents-frame aside").wait_for()
         found += page.evaluate(RUN, None)
+        page.get_by_role("button", name="Search this site").click()
+        page.get_by_role("combobox").fill("steel")
+        page.get_by_role("status").get_by_text("page").wait_for()
+        found += page.evaluate(RUN, None)
+        page.keyboard.press("Escape")
+    asked = SiteQuery.objects.filter(text="steel", token__gt="")
+    eventually(lambda: page.evaluate("1") and asked.count() == len(VIEWS))
     assert not found, "\n".join(found)
     page.errors[:] = [each for each in page.errors if "responded with a status of 4" not in each]

@@ -14,11 +14,12 @@ from rest_framework.routers import SimpleRouter
 from rest_framework.views import APIView
 
 from aigents_lib.api import LARGEST_ID, user_of, validated
+from aigents_lib.errors import BadInputError
 from personalization.alerts import channels
 from personalization.alerts.messages import one_line
-from personalization.alerts.models import Alert, Channel, Rule
-from personalization.alerts.rules import FIELDS, UserRules, follow_default, set_rule
-from search.models import Topic
+from personalization.alerts.models import TEMPLATES, Alert, Channel, Rule
+from personalization.alerts.rules import FIELDS, UserRules, follow_default, set_rule, subject_for
+from search.models import Tag, Topic
 
 
 class ChannelSerializer(serializers.ModelSerializer[Channel]):
@@ -27,11 +28,24 @@ class ChannelSerializer(serializers.ModelSerializer[Channel]):
     class Meta:
         model = Channel
         read_only_fields = ["scheme", "confirmed", "failures", "error", "retry_at", "created_at"]
-        fields = ["id", "name", "address", "enabled", *read_only_fields]
+        fields = ["id", "name", "address", "enabled", *TEMPLATES, *read_only_fields]
+
+    def to_representation(self, instance: Channel) -> dict[str, Any]:
+        return super().to_representation(instance) | instance.templates
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        assert isinstance(self.instance, Channel)
+        for field in attrs.keys() & TEMPLATES:
+            try:
+                attrs[field] = channels.check_template(self.instance, field, attrs[field])
+            except BadInputError as error:
+                raise serializers.ValidationError({field: str(error)}) from None
+        return attrs
 
     def update(self, instance: Channel, validated_data: dict[str, Any]) -> Channel:
         instance.name = one_line(validated_data.get("name", ""), 100) or instance.name
         instance.save(update_fields=["name"])
+        instance.save_templates({k: v for k, v in validated_data.items() if k in TEMPLATES})
         if validated_data.get("enabled", instance.enabled) != instance.enabled:
             channels.set_enabled(instance, enabled=not instance.enabled)
         return instance
@@ -53,7 +67,7 @@ class ChannelTestSerializer(serializers.Serializer[Any]):
 @extend_schema_view(
     list=extend_schema(summary="List the channels that your alerts go to"),
     retrieve=extend_schema(summary="Show a channel"),
-    partial_update=extend_schema(summary="Rename, pause or resume a channel"),
+    partial_update=extend_schema(summary="Rename, pause or resume a channel, or set its templates"),
     destroy=extend_schema(summary="Delete a channel"),
 )
 class ChannelViewSet(viewsets.ModelViewSet[Channel]):
@@ -154,18 +168,21 @@ class AlertRuleSerializer(serializers.ModelSerializer[Rule]):
 class DefaultRuleView(APIView):
     serializer_class = AlertRuleSerializer
 
+    def owner(self, id: int | None) -> Topic | Tag | None:
+        return _topic(self.request, id)
+
     def get(self, request: Request, id: int | None = None) -> Response:
-        _topic(request, id)
-        rules = UserRules(user_of(request))
-        rule = rules.rule(id)
+        rules, subject = UserRules(user_of(request)), subject_for(self.owner(id))
+        rule = rules.rule(subject)
         shown: Any = {name: getattr(rule, name) for name in FIELDS}
-        shown |= {"muted_channels": sorted(rules.muted(id)), "is_default": rule.topic_id is None}
+        shown["muted_channels"] = sorted(rules.muted(subject))
+        shown["is_default"] = rule is rules.rule(None)
         return Response(AlertRuleSerializer(shown).data)
 
     def patch(self, request: Request, id: int | None = None) -> Response:
-        user, topic = user_of(request), _topic(request, id)
+        user, owner = user_of(request), self.owner(id)
         asked = validated(AlertRuleSerializer, request.data, partial=True, context={"user": user})
-        set_rule(user, topic, **asked)
+        set_rule(user, owner, **asked)
         return self.get(request, id)
 
 
@@ -180,6 +197,20 @@ class TopicRuleView(DefaultRuleView):
         return Response(status=204)
 
 
+@extend_schema_view(
+    get=extend_schema(summary="Show the alert rule that applies to a tag"),
+    patch=extend_schema(summary="Give a tag an alert rule of its own, or change it"),
+)
+class TagRuleView(DefaultRuleView):
+    def owner(self, id: int | None) -> Tag:
+        return get_object_or_404(user_of(self.request).tags, pk=id)
+
+    @extend_schema(summary="Have a tag follow the default alert rule")
+    def delete(self, request: Request, id: int) -> Response:
+        follow_default(self.owner(id))
+        return Response(status=204)
+
+
 def _topic(request: Request, pk: int | None) -> Topic | None:
     return None if pk is None else get_object_or_404(user_of(request).topics, pk=pk)
 
@@ -191,4 +222,5 @@ urlpatterns = [
     *router.urls,
     path("alert-rule/", DefaultRuleView.as_view()),
     path("topics/<int:id>/alert-rule/", TopicRuleView.as_view()),
+    path("tags/<int:id>/alert-rule/", TagRuleView.as_view()),
 ]

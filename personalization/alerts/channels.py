@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from aigents_lib.controls import UNSTORABLE, printable
 from aigents_lib.crypto import seal, unseal
 from aigents_lib.errors import AigentsError, BadInputError, WorkFailedError
 from aigents_lib.users import User
@@ -18,6 +19,7 @@ from personalization.alerts.confirmation import ask_to_confirm, must_confirm
 from personalization.alerts.delivery import attempt
 from personalization.alerts.messages import one_line
 from personalization.alerts.models import Alert, Channel
+from personalization.alerts.placeholders import check, is_json
 from search.models import Topic
 
 MOST_CHANNELS = 20
@@ -49,6 +51,19 @@ def add_channel(user: User, address: str, name: str = "") -> Channel:
     if not channel.confirmed:
         ask_to_confirm(channel)
     return channel
+
+
+def check_template(channel: Channel, field: str, template: str) -> str:
+    """The text to store as its `title_template` or `body_template`."""
+    template = printable(UNSTORABLE.sub("", template)).strip()
+    if is_json(template) and not (field == "body_template" and channel.takes_json):
+        raise BadInputError(
+            "A template that starts with one brace is JSON, which only a webhook's body can be."
+        )
+    if field == "title_template" and "\n" in template:
+        raise BadInputError("A title is one line.")
+    check(template)
+    return template
 
 
 @transaction.atomic

@@ -57,7 +57,7 @@ def send_due(user: User | None = None) -> list[str]:
 
 def deliver(channel_id: int) -> str:
     """Returns why it stopped early, if it failed."""
-    lease = Lease.claim(_free_channels(timezone.now()), channel_id, LEASE)
+    lease = Lease.claim(_free_channels(timezone.now()), channel_id, LEASE, queued_until=None)
     if lease is None:
         return ""
     row = Channel.objects.filter(pk=channel_id)
@@ -78,10 +78,15 @@ def attempt(alert: Alert, findings: list[Finding]) -> str:
     """Send it once and record the outcome. Returns why it failed, if it did."""
     from personalization.alerts.mail import send_mail
     from personalization.alerts.services import send_to_service
+    from personalization.alerts.stories import stories_for
 
     row, channel = Alert.objects.filter(pk=alert.pk), Channel.objects.filter(pk=alert.channel_id)
     # First, so that a reply's numbers are right even if we are killed just after sending.
-    row.update(finding_ids=[finding.pk for finding in findings], attempts=alert.attempts + 1)
+    ids, leads = (
+        [each.pk for each in findings],
+        [each.lead.pk for each in stories_for(alert.channel, findings)],
+    )
+    row.update(finding_ids=ids, lead_ids=leads, attempts=alert.attempts + 1)
     try:
         (send_mail if alert.channel.is_email else send_to_service)(alert, findings)
     except AigentsError as error:
@@ -109,8 +114,8 @@ def _send_unsent(channel: Channel, deadline: float) -> str:
     unsent = channel.alerts.filter(due_at__lte=timezone.now()).order_by("pk")
     while time.monotonic() < deadline and (alert := unsent.first()):
         findings, now = alert.findings(), timezone.now()
-        topic_ids = {finding.topic_id for finding in findings} or {None}
-        opens_at = min(rules.after_quiet(topic_id, now) for topic_id in topic_ids)
+        subjects = {rules.subject(each.topic_id, each.subscription_id) for each in findings}
+        opens_at = min(rules.after_quiet(subject, now) for subject in subjects or {None})
         if not (findings or alert.note):
             alert.delete()
         elif opens_at > now:

@@ -4,8 +4,9 @@ import re
 import smtplib
 from collections.abc import Sequence
 from email.message import Message
+from email.mime.image import MIMEImage
 from email.utils import parseaddr
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.core.mail import EmailMessage, EmailMultiAlternatives
@@ -16,13 +17,18 @@ from django.utils.safestring import mark_safe
 from aigents_lib.controls import UNPRINTABLE
 from aigents_lib.users import User
 from personalization.alerts.errors import MessageRefusedError, NotDeliveredError
-from personalization.alerts.messages import as_subject, one_line, text_of
+from personalization.alerts.fields import story_values, title_of
+from personalization.alerts.messages import as_subject, one_line
 from personalization.alerts.models import Alert, Channel
+from personalization.alerts.pictures import pictures_of
+from personalization.alerts.placeholders import fill
+from personalization.alerts.stories import Story, stories_for
 from search.models import Finding
 
 NOT_SET_UP = "This server cannot send email. Its operator has to set AIGENTS_EMAIL_URL."
 _TOKEN = re.compile(r"<alert\.([0-9]{1,18})\.([0-9a-f]{32})@")
 _MOST_TOKENS = 20
+_LABELS = {Alert.Kind.FIRST.value: "First look", Alert.Kind.DIGEST.value: "Digest"}
 
 
 def send_mail(alert: Alert, findings: Sequence[Finding]) -> None:
@@ -54,20 +60,15 @@ def _answer(code: int, text: bytes | str) -> str:
 def _compose(alert: Alert, findings: Sequence[Finding]) -> EmailMultiAlternatives:
     channel, base = alert.channel, settings.PUBLIC_URL
     unsubscribe = base + reverse("alerts:unsubscribe", args=[channel.pk, channel.sign("leave")])
-    subject = as_subject(alert.subject)
+    stories = stories_for(alert.channel, findings)
+    subject = as_subject(title_of(alert, stories))
+    pictures = pictures_of(story.lead.image_url for story in stories)
     context = {
         "subject": subject,
+        "label": _LABELS.get(alert.kind, ""),
+        "heading": as_subject(alert.subject),
         "note": one_line(alert.note, 2000),
-        "items": [
-            {
-                "text": text_of(finding),
-                "edits": _edits(finding),
-                "whole": finding.is_excerpt and base + reverse("feed:text", args=[finding.pk]),
-                "check": _link(channel, finding, "check"),
-                "remove": _link(channel, finding, "remove"),
-            }
-            for finding in findings
-        ],
+        "items": [_item(alert, story, pictures.get(story.lead.image_url)) for story in stories],
         "unlisted": alert.unlisted,
         "more": base + alert.path,
         "settings": base + reverse("alerts:channels"),
@@ -88,14 +89,41 @@ def _compose(alert: Alert, findings: Sequence[Finding]) -> EmailMultiAlternative
     text = render_to_string("alerts/mail.txt", context)
     mail = EmailMultiAlternatives(subject, text, to=[channel.shown], headers=headers)
     mail.attach_alternative(render_to_string("alerts/mail.html", context), "text/html")
+    if pictures:
+        mail.mixed_subtype = "related"  # type: ignore[attr-defined]
+        for picture in pictures.values():
+            mail.attach(picture)
     return mail
+
+
+def _item(alert: Alert, story: Story, picture: MIMEImage | None) -> dict[str, Any]:
+    channel, lead, text, base = alert.channel, story.lead, story.text, settings.PUBLIC_URL
+    template = channel.templates["body_template"]
+    own = fill(template, story_values(alert, story)) if template else ""
+    move = next((each for each in story.headline.moves if str(each) in text.headline), None)
+    before, _, after = text.headline.partition(str(move)) if move else ("", "", "")
+    edits = _edits(lead) if story.headline.event == "change" else ""
+    return {
+        "text": text,
+        "own": UNPRINTABLE.sub(" ", own).strip(),
+        "move": move and {"before": before, "value": move, "after": after},
+        "edits": edits,
+        "lines": story.changes if edits else text.details,
+        "name": one_line(lead.title, 150),
+        "picture": picture and f"cid:{picture['Content-ID'][1:-1]}",
+        "topic": one_line(str(lead.topic or ""), 40),
+        "whole": lead.is_excerpt and base + reverse("feed:text", args=[lead.pk]),
+        "story": base + reverse("feed:story", args=[lead.pk]),
+        "check": _link(channel, lead, "check"),
+        "remove": _link(channel, lead, "remove"),
+    }
 
 
 def _edits(finding: Finding) -> str:
     if not finding.change:
         return ""
-    context = {"lines": finding.change.excerpt, "name": finding.item and finding.title}
-    return mark_safe(UNPRINTABLE.sub(" ", render_to_string("alerts/_edits.html", context)))
+    edits = render_to_string("search/_edits.html", {"lines": finding.change.excerpt})
+    return mark_safe(UNPRINTABLE.sub(" ", edits))
 
 
 def _link(channel: Channel, finding: Finding, action: str) -> str:
@@ -137,5 +165,7 @@ def recipient_of(message: Message) -> Recipient | None:
     for number, signature in [*parents, *reversed(thread)][:_MOST_TOKENS]:
         alert = alerts.filter(pk=int(number)).first()
         if alert and alert.channel.signed(signature, "reply", alert.pk):
-            return Recipient(alert.channel.user, alert.finding_ids, alert.channel.shown)
+            # Mail that was sent before there were stories numbers each finding.
+            numbered = alert.lead_ids or alert.finding_ids
+            return Recipient(alert.channel.user, numbered, alert.channel.shown)
     return None

@@ -11,8 +11,10 @@ from django.views.decorators.csrf import csrf_exempt
 
 from personalization.alerts.channels import set_subscribed
 from personalization.alerts.models import Channel
-from personalization.feed.feedback import give_feedback
+from personalization.feed.feedback import judge_all
 from personalization.feed.models import CHECKED, UNJUDGED
+from personalization.feed.stories import EQUAL_FIELDS, STORY_FIELDS, story_key
+from search.models import Finding
 
 
 @login_not_required
@@ -26,7 +28,7 @@ def judge(
     if channel is None or finding is None:
         return _dead(request)
     if request.method == "POST":
-        give_feedback(channel.user, finding, UNJUDGED if "undo" in request.POST else value)
+        judge_all(channel.user, _story_of(finding), UNJUDGED if "undo" in request.POST else value)
     context = {
         "finding": finding,
         "checks": value == CHECKED,
@@ -58,6 +60,12 @@ def confirm(request: HttpRequest, pk: int, signature: str) -> HttpResponse:
     if request.method == "POST":
         set_subscribed(channel, subscribed=True)
     return render(request, "alerts/confirm.html", {"channel": channel})
+
+
+def _story_of(finding: Finding) -> list[int]:
+    near = Finding.objects.filter(**{name: getattr(finding, name) for name in EQUAL_FIELDS})
+    key = story_key(vars(finding))
+    return [row["pk"] for row in near.values("pk", *STORY_FIELDS) if story_key(row) == key]
 
 
 def _signer(pk: int, signature: str, purpose: str, number: int = 0) -> Channel | None:

@@ -1,4 +1,4 @@
-"""The text of alerts: subjects, findings as plain text, and escaped, length-limited chat bodies."""
+"""The text of alerts: single lines, and escaped, length-limited chat bodies."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,18 +8,9 @@ from urllib.parse import quote
 from django.utils.text import Truncator
 
 from aigents_lib.controls import UNPRINTABLE
-from personalization.alerts.models import Alert
-from search.models import Finding
-from search.templatetags.marks import shown_values
-from search.templatetags.ui import web_url
 
 LONGEST_SENTENCE = 600
 LONGEST_SUBJECT = 150
-_COUNTS = {
-    Alert.Kind.NEWS.value: "{count:,} new findings",
-    Alert.Kind.FIRST.value: "First look: {count:,} {findings}",
-    Alert.Kind.DIGEST.value: "Digest: {count:,} {findings}",
-}
 Escape = Callable[[str], str]
 _ZERO_WIDTH_SPACE = "\u200b"
 # Mentions (@everyone, <@1>, <!channel>, <#1>) and links with a label of their own.
@@ -30,10 +21,11 @@ _CROWD = re.compile(r"@(?=everyone|here|channel|room|all)", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class FindingText:
-    sentence: str
+    headline: str
     details: list[str]
     title: str
     url: str  # empty for a file in a folder
+    and_more: str = ""
 
 
 def one_line(text: str, limit: int = LONGEST_SENTENCE) -> str:
@@ -43,33 +35,6 @@ def one_line(text: str, limit: int = LONGEST_SENTENCE) -> str:
 def as_subject(text: str) -> str:
     # A mail program would decode "=?utf-8?...?=" into arbitrary text.
     return one_line(text, LONGEST_SUBJECT).replace("=?", "= ?")
-
-
-def text_of(finding: Finding) -> FindingText:
-    values = shown_values(finding)
-    details = [
-        f"{name}: {before} → {now}" if before else f"{name}: {now}" for name, now, before in values
-    ]
-    if finding.change:
-        details += finding.change.notes(finding.text)
-    elif finding.previous_text not in ("", finding.text) and not any(v.before for v in values):
-        details.append(f"Before: {finding.previous_text}")
-    places = dict.fromkeys(() if finding.item else (finding.heading, finding.title))
-    title = " · ".join(place for place in places if not finding.text.startswith(place))
-    return FindingText(
-        sentence=one_line(" · ".join([finding.headline, *map(str, finding.details)])),
-        details=[one_line(detail, 300) for detail in details],
-        title=one_line(title, 150),
-        url=web_url(finding.url),
-    )
-
-
-def subject_of(kind: str, first: Finding, count: int, topic: str) -> str:
-    topic = one_line(topic, 50)
-    if kind == Alert.Kind.NEWS and count == 1:
-        return one_line(first.headline, LONGEST_SUBJECT)
-    counted = _COUNTS[kind].format(count=count, findings="finding" if count == 1 else "findings")
-    return f"{counted} for {topic}" if topic else counted
 
 
 def verbatim(text: str) -> str:
@@ -108,23 +73,21 @@ def body_of(
 
 
 def _paragraph(item: FindingText, escape: Escape) -> str:
-    lines = [*map(escape, (item.sentence, *item.details, item.title)), _link(item.url)]
-    return "\n".join(filter(None, lines))
+    lines = map(escape, (item.headline, *item.details, item.and_more, item.title))
+    return "\n".join(filter(None, [*lines, safe_link(item.url)]))
 
 
 def _shortened(item: FindingText, escape: Escape, room: int) -> str:
-    """Drop the title, then cut the sentence. The link is always kept whole."""
-    tail = [*map(escape, item.details), _link(item.url)]
-    left = room - sum(len(line) + 1 for line in tail)
-    if left < 40:
-        tail, left = tail[-1:], room - len(tail[-1]) - 1
-    growth = len(escape(item.sentence)) - len(item.sentence)
-    return "\n".join([escape(one_line(item.sentence, max(left - growth, 40))), *tail]).strip()
+    """Drop the title, then cut the text. The link is always kept whole."""
+    tail = "\n".join(filter(None, [item.and_more, safe_link(item.url)]))
+    text = " · ".join(filter(None, [item.headline, *item.details]))
+    left = room - len(tail) - 1 - (len(escape(text)) - len(text))
+    return "\n".join([escape(one_line(text, max(left, 40))), tail]).strip()
 
 
 def _rest(count: int, more: str) -> str:
     return f"And {count:,} more: {more}"
 
 
-def _link(url: str) -> str:
+def safe_link(url: str) -> str:
     return _CROWD.sub("%40", quote(url, safe="%/:?#@!$&'+,;=~"))

@@ -1,6 +1,8 @@
 """Where a user's alerts go, by which rules, and the outbox that they pass through."""
 
 import uuid
+from collections.abc import Mapping
+from contextlib import suppress
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -8,9 +10,12 @@ from django.db import models
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from search.models import Finding, Subscription, Topic
+from aigents_lib.crypto import seal, unseal
+from aigents_lib.errors import WorkFailedError
+from search.models import Finding, Subscription, Tag, Topic
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+TEMPLATES = ("title_template", "body_template")
 
 
 class Channel(models.Model):
@@ -34,14 +39,36 @@ class Channel(models.Model):
     queued_until = models.DateTimeField(null=True, editable=False)
     leased_until = models.DateTimeField(null=True, editable=False)
     holder = models.CharField(max_length=100, blank=True, editable=False)
+    # These two are sealed, since they may hold a token.
+    title_template = models.TextField(blank=True, help_text="Instead of the headline.")
+    body_template = models.TextField(blank=True, help_text="For each story: text, or JSON.")
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return self.name
 
     @property
+    def takes_json(self) -> bool:
+        return self.scheme in ("json", "jsons")
+
+    @property
     def is_email(self) -> bool:
         return self.scheme == self.EMAIL
+
+    @property
+    def templates(self) -> dict[str, str]:
+        """One that was sealed with another key is empty, so that alerts still go out."""
+        templates = dict.fromkeys(TEMPLATES, "")
+        for name in TEMPLATES:
+            if sealed := getattr(self, name):
+                with suppress(WorkFailedError):
+                    templates[name] = unseal(sealed)
+        return templates
+
+    def save_templates(self, templates: Mapping[str, str]) -> None:
+        for name, template in templates.items():
+            setattr(self, name, seal(template) if template else "")
+        self.save(update_fields=list(templates))
 
     def sign(self, purpose: str, number: int = 0) -> str:
         """A signature for a link in one of its messages. Deleting the channel invalidates it."""
@@ -63,7 +90,7 @@ class Confirmation(models.Model):
 
 
 class Rule(models.Model):
-    """When a topic's findings are sent. The rule without a topic is the user's default."""
+    """When a topic's or a tag's findings are sent. With neither, it is the user's default."""
 
     class Mode(models.TextChoices):
         AT_ONCE = "at-once", "At once"
@@ -71,9 +98,17 @@ class Rule(models.Model):
         WEEKLY = "weekly", "Weekly digest"
         OFF = "off", "Off"
 
+    class Amounts(models.TextChoices):
+        ANY = "any", "Any change"
+        FALLS = "falls", "Only falls"
+        LOWS = "lows", "Only new lows"
+
     user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
     topic = models.OneToOneField(
         Topic, null=True, blank=True, on_delete=models.CASCADE, related_name="alert_rule"
+    )
+    tag = models.OneToOneField(
+        Tag, null=True, blank=True, on_delete=models.CASCADE, related_name="alert_rule"
     )
     mode = models.CharField(max_length=10, choices=Mode, default=Mode.AT_ONCE)
     digest_hour = models.PositiveSmallIntegerField(default=8, validators=[MaxValueValidator(23)])
@@ -83,18 +118,33 @@ class Rule(models.Model):
     )
     quiet_from = models.TimeField(null=True, blank=True)
     quiet_until = models.TimeField(null=True, blank=True)
+    amounts = models.CharField(max_length=10, choices=Amounts, default=Amounts.ANY)
+    least_fall = models.PositiveSmallIntegerField(
+        default=0,
+        validators=[MaxValueValidator(100)],
+        help_text="In percent. Above 0, only falls are sent.",
+    )
+    without_amount = models.BooleanField(
+        default=True, help_text="With only falls or lows, also send what has no amount to compare."
+    )
     # The exceptions are stored, so that a new channel gets everything.
     muted_channels = models.ManyToManyField(Channel, blank=True, related_name="+")
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["user"], condition=models.Q(topic=None), name="one_default_alert_rule"
+                fields=["user"],
+                condition=models.Q(topic=None, tag=None),
+                name="one_default_alert_rule",
             )
         ]
 
     def __str__(self) -> str:
         return self.get_mode_display()
+
+    @property
+    def filters_amounts(self) -> bool:
+        return self.amounts != self.Amounts.ANY or self.least_fall > 0
 
 
 class Pending(models.Model):
@@ -125,6 +175,7 @@ class Alert(models.Model):
     note = models.TextField(blank=True, help_text="What it says apart from findings.")
     path = models.CharField(max_length=200, default="/", help_text="The page that shows more.")
     finding_ids = models.JSONField(default=list, help_text="Those that it lists, in order.")
+    lead_ids = models.JSONField(default=list, help_text="The first of each story, as numbered.")
     unlisted = models.PositiveIntegerField(default=0, help_text="Findings that it only counts.")
     created_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(

@@ -4,7 +4,7 @@ Readiness is read from the state of their crawl, so that no lost signal can stra
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -14,14 +14,16 @@ from django.utils import timezone
 
 from aigents_lib.batches import batches
 from aigents_lib.users import User
-from personalization.alerts.messages import subject_of
+from personalization.alerts.amounts import is_wanted
 from personalization.alerts.models import Alert, Channel, Pending, Rule
 from personalization.alerts.rules import UserRules
 from personalization.feed.models import CHECKED, REMOVED, Feedback
 from personalization.feed.relevance.scores import assess, learn_scorer
+from personalization.feed.stories import STORY_FIELDS, story_key
 from search.models import Finding, Subscription
 
-MOST_LISTED = 50
+MOST_LISTED = 50  # stories
+MOST_FINDINGS = 500
 KEPT_FOR = timedelta(days=90)
 # How long a finding may wait for the end of its crawl, of its site's first crawl, and of the first
 # crawls of the user's other sites.
@@ -57,26 +59,29 @@ def pack(channel: Channel) -> None:
     rows = (
         mine.filter(Exists(shown))
         .order_by("finding")
-        .values_list("finding", "finding__topic", "finding__initial")
+        .values_list("finding", "finding__topic", "finding__subscription", "finding__initial")
     )
     topics: dict[int, int | None] = {}
     kinds: dict[str, list[int]] = defaultdict(list)
-    quiet: dict[int | None, datetime] = {}
-    for finding_id, topic_id, initial in rows:
-        if (opens_at := rules.after_quiet(topic_id, now)) > now:
-            quiet[topic_id] = opens_at
+    applied: dict[int, Rule] = {}
+    quiet: dict[datetime, list[int]] = defaultdict(list)
+    for finding_id, topic_id, site_id, initial in rows:
+        subject = rules.subject(topic_id, site_id)
+        if (opens_at := rules.after_quiet(subject, now)) > now:
+            quiet[opens_at].append(finding_id)
             continue
-        topics[finding_id] = topic_id
-        if rules.rule(topic_id).mode != Rule.Mode.AT_ONCE:
+        topics[finding_id], applied[finding_id] = topic_id, rules.rule(subject)
+        if rules.rule(subject).mode != Rule.Mode.AT_ONCE:
             kinds[Alert.Kind.DIGEST].append(finding_id)
         else:
             kinds[Alert.Kind.FIRST if initial else Alert.Kind.NEWS].append(finding_id)
-    for quiet_topic, opens_at in quiet.items():
-        mine.filter(finding__topic=quiet_topic).update(due_at=opens_at)
+    for opens_at, held in quiet.items():
+        for some in batches(held):
+            channel.pending.filter(finding__in=some).update(due_at=opens_at)
     for kind, ids in kinds.items():
         # Scoring can take seconds, so it stays outside the transaction.
-        wanted = _wanted(channel.user, {pk: rules.rule(topics[pk]).least_relevance for pk in ids})
-        alert = Alert(channel=channel, kind=kind, finding_ids=wanted[:MOST_LISTED], due_at=now)
+        wanted = _wanted(channel.user, {pk: applied[pk] for pk in ids})
+        alert = Alert(channel=channel, kind=kind, finding_ids=_listed(wanted), due_at=now)
         alert.unlisted = len(wanted) - len(alert.finding_ids)
         _replace_pending(alert, ids, {topics[pk] for pk in wanted})
 
@@ -87,6 +92,8 @@ def forget_old() -> None:
 
 @transaction.atomic
 def _replace_pending(alert: Alert, ids: Sequence[int], topic_ids: set[int | None]) -> None:
+    from personalization.alerts.stories import subject_of
+
     pending = Pending.objects.filter(channel=alert.channel)
     taken = sum(pending.filter(finding__in=batch).delete()[0] for batch in batches(ids))
     if taken != len(ids):
@@ -94,14 +101,33 @@ def _replace_pending(alert: Alert, ids: Sequence[int], topic_ids: set[int | None
         transaction.set_rollback(True)
     elif findings := alert.findings():
         topic = findings[0].topic if len(topic_ids) == 1 else None
-        count = len(findings) + alert.unlisted
-        alert.subject = subject_of(alert.kind, findings[0], count, str(topic or ""))
+        alert.subject = subject_of(alert.kind, findings, alert.unlisted, str(topic or ""))
         alert.path = reverse("feed:index", query={"topic": topic.pk} if topic else None)
         alert.save()
 
 
-def _wanted(user: User, least: dict[int, float]) -> list[int]:
-    """The findings that are not removed and are relevant enough, best first if scored."""
+def _listed(ids: Sequence[int]) -> list[int]:
+    """The findings of the first stories. A very long story crowds out no other."""
+    keys: dict[int, Hashable] = {}
+    for batch in batches(ids):
+        rows = Finding.objects.filter(pk__in=batch).values("pk", *STORY_FIELDS)
+        keys |= {row["pk"]: story_key(row) for row in rows}
+    stories: dict[Hashable, list[int]] = defaultdict(list)
+    for pk in filter(keys.__contains__, ids):
+        stories[keys[pk]].append(pk)
+    first = list(stories.values())[:MOST_LISTED]
+    by_place = sorted((place, pk) for story in first for place, pk in enumerate(story))
+    kept = {pk for _, pk in by_place[:MOST_FINDINGS]}
+    return [pk for story in first for pk in story if pk in kept]
+
+
+def _wanted(user: User, rules: dict[int, Rule]) -> list[int]:
+    """The findings that are not removed and that their rules ask for, best first if scored."""
+    least = {pk: rule.least_relevance for pk, rule in rules.items()}
+    for batch in batches([pk for pk, rule in rules.items() if rule.filters_amounts]):
+        for finding in Finding.objects.filter(pk__in=batch):
+            if not is_wanted(rules[finding.pk], finding):
+                del least[finding.pk]
     judged = Feedback.objects.filter(user=user)
     removed = set(judged.filter(value=REMOVED).values_list("finding", flat=True))
     ids = [pk for pk in least if pk not in removed]

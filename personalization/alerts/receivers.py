@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from aigents_lib.prepared import has_rows
 from aigents_lib.users import User
 from crawling.models import Schedule, Site
 from personalization.alerts.models import Alert, Channel, Outage, Pending
@@ -18,17 +19,22 @@ KEEPS_FAILING = 3
 
 def queue_findings(findings: Sequence[Finding], **_: object) -> None:
     """Queue new findings for their users' channels. With no channel it costs one query."""
-    by_user: dict[int, dict[int | None, list[Finding]]] = defaultdict(lambda: defaultdict(list))
+    by_user: dict[int, list[Finding]] = defaultdict(list)
     for finding in findings:
-        by_user[finding.user_id][finding.topic_id].append(finding)
+        by_user[finding.user_id].append(finding)
+    if not has_rows(Channel.objects, user__in=list(by_user)):
+        return
     rules_of: dict[int, UserRules] = {}
     rows: list[Pending] = []
     now = timezone.now()
     for channel in _open_channels().filter(user__in=by_user):
         if channel.user_id not in rules_of:
             rules_of[channel.user_id] = UserRules(channel.user)
-        for topic_id, found in by_user[channel.user_id].items():
-            if due_at := rules_of[channel.user_id].due_at(topic_id, channel.pk, now):
+        rules, by_subject = rules_of[channel.user_id], defaultdict(list)
+        for finding in by_user[channel.user_id]:
+            by_subject[rules.subject(finding.topic_id, finding.subscription_id)].append(finding)
+        for subject, found in by_subject.items():
+            if due_at := rules.due_at(subject, channel.pk, now):
                 rows += (Pending(channel=channel, finding=each, due_at=due_at) for each in found)
     Pending.objects.bulk_create(rows)
 

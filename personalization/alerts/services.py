@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import cache
 from typing import Any
 from urllib.parse import parse_qs, parse_qsl, urlencode, urlsplit
@@ -22,9 +23,13 @@ from aigents_lib.errors import BadInputError
 from crawling.net.sockets import guarded_sockets
 from personalization.alerts import messages
 from personalization.alerts.errors import MessageRefusedError, NotDeliveredError
+from personalization.alerts.fields import note_values, story_values, title_of, webhook_fields
 from personalization.alerts.http import Exchange, limited, why_lost
-from personalization.alerts.messages import LONGEST_SUBJECT, one_line, text_of
+from personalization.alerts.messages import FindingText, one_line
 from personalization.alerts.models import Alert
+from personalization.alerts.placeholders import fill, fill_json, is_json
+from personalization.alerts.stories import Story, stories_for
+from personalization.feed.records import finding_lines
 from search.models import Finding
 
 TIMEOUT = 15
@@ -36,6 +41,7 @@ _WEBHOOKS = {"NotifyJSON", "NotifyForm", "NotifyXML"}
 _ALWAYS_MARKDOWN = {"NotifyDiscord", "NotifyFluxer", "NotifyMattermost", "NotifyZulip"}
 # What plug-ins call their list of recipients.
 _TARGET_LISTS = ("targets", "topics", "channels")
+_APPRISE_KEYS = ("version", "title", "message", "attachments", "type")
 _ABOUT_THE_MESSAGE = {400, 413, 422}
 _UNREADABLE = (
     "This is not a URL that Apprise understands. "
@@ -67,14 +73,20 @@ def identity(url: str) -> str:
 def send_to_service(alert: Alert, findings: Sequence[Finding]) -> None:
     """Send to each of the URL's targets separately, so that a retry skips those reached."""
     url, deadline = unseal(alert.channel.sealed), time.monotonic() + TOTAL_SECONDS
+    if is_json(alert.channel.templates["body_template"]):
+        _post_each(url, alert, findings, deadline)
+        return
     with _contained():
         services = _by_target(url)
+    if alert.channel.takes_json:
+        # What the channel's URL adds has the last word.
+        services[0].payload_extras = webhook_fields(alert, findings) | services[0].payload_extras
     failures = []
     for place, service in enumerate(services):
         if place in alert.reached:
             continue
         try:
-            _send(service, alert, findings, max(deadline - time.monotonic(), 0))
+            _send(service, *_message(service, alert, findings), deadline)
         except NotDeliveredError as error:
             failures.append(error)
         else:
@@ -82,6 +94,35 @@ def send_to_service(alert: Alert, findings: Sequence[Finding]) -> None:
     if failures:
         Alert.objects.filter(pk=alert.pk).update(reached=alert.reached)
         raise failures[0]
+
+
+def _post_each(url: str, alert: Alert, findings: Sequence[Finding], deadline: float) -> None:
+    """A JSON template is a whole request, made for each story. A retry skips those posted."""
+    posts = {
+        each.lead.pk: story_values(alert, each) for each in stories_for(alert.channel, findings)
+    }
+    if alert.unlisted or not posts:
+        posts[0] = note_values(alert, f"And {alert.unlisted:,} more" if posts else alert.subject)
+    for key, values in posts.items():
+        if key not in alert.reached:
+            with _contained():
+                service = _load(url)[1]
+            service.payload_extras = _WholePayload(
+                fill_json(alert.channel.templates["body_template"], values)
+            )
+            _send(service, "", values["headline"] or alert.subject, deadline)
+            alert.reached.append(key)
+            Alert.objects.filter(pk=alert.pk).update(reached=alert.reached)
+
+
+class _WholePayload:
+    """Apprise drops a key of its own that is given no value, and adds one that it does not have."""
+
+    def __init__(self, payload: dict[str, Any]) -> None:
+        self._payload = payload
+
+    def items(self) -> list[tuple[str, Any]]:
+        return [*((key, "") for key in _APPRISE_KEYS), *self._payload.items()]
 
 
 def _by_target(url: str) -> list[Any]:
@@ -97,11 +138,9 @@ def _by_target(url: str) -> list[Any]:
     return [whole]
 
 
-def _send(service: Any, alert: Alert, findings: Sequence[Finding], seconds: float) -> None:
-    with _contained() as (refusals, log):
-        title, body = _message(service, alert, findings)
-        with limited(seconds) as exchange:
-            taken = _notify(service, title, body, exchange)
+def _send(service: Any, title: str, body: str, deadline: float) -> None:
+    with _contained() as (refusals, log), limited(max(deadline - time.monotonic(), 0)) as exchange:
+        taken = _notify(service, title, body, exchange)
     if why := why_lost(exchange.replies):
         raise NotDeliveredError(refusals[0] if refusals else why)
     if not taken:
@@ -146,21 +185,41 @@ def _failure(exchange: Exchange, refusals: list[str], log: list[str]) -> NotDeli
 
 
 def _message(service: Any, alert: Alert, findings: Sequence[Finding]) -> tuple[str, str]:
-    as_text = service.resolve_format("text") == "text"
+    as_text, is_webhook = service.resolve_format("text") == "text", _is_webhook(service)
     escape: messages.Escape = messages.defused
-    if _is_one_of(type(service), _WEBHOOKS):
+    if is_webhook:
         escape = messages.verbatim
     elif as_text and _is_one_of(type(service), _ALWAYS_MARKDOWN):
         escape = messages.without_markdown
-    title = one_line(alert.subject, LONGEST_SUBJECT)
-    if alert.kind == Alert.Kind.NEWS and len(findings) == 1:
-        # The subject is the sentence, which a chat would show twice.
-        title = one_line(str(findings[0].topic or findings[0].subscription or alert.subject), 60)
-    title = escape(title)
+    stories, more = stories_for(alert.channel, findings), settings.PUBLIC_URL + alert.path
+    title = title_of(alert, stories, escape)
     # Apprise's own escaping for HTML or Markdown needs room too.
     room = int(service.body_maxlen * (0.95 if as_text else 0.6)) - len(title) - 2
-    items, more = [text_of(finding) for finding in findings], settings.PUBLIC_URL + alert.path
-    return title, messages.body_of(alert.note, items, alert.unlisted, more, escape, room)
+    note, items = alert.note, [_in_full(each) if is_webhook else each.text for each in stories]
+    if stories and (template := alert.channel.templates["body_template"]):
+        filled = (fill(template, story_values(alert, each), escape).strip() for each in stories)
+        # A template that comes to nothing must not swallow the story.
+        items = [
+            FindingText(text or escape(item.headline), [], "", "", item.and_more)
+            for text, item in zip(filled, items, strict=True)
+        ]
+        escape = messages.verbatim
+    elif len(items) == 1 and not is_webhook:
+        # A chat would show the headline twice. Without room for a title, Apprise puts it on top.
+        is_shown = not 0 < service.title_maxlen < len(title)
+        if is_shown and escape(items[0].headline.removesuffix(".")) in title:
+            items = [replace(items[0], headline="")]
+    return title, messages.body_of(note, items, alert.unlisted, more, escape, room) or more
+
+
+def _in_full(story: Story) -> FindingText:
+    """A program may read only the message, so that has the sentence and each of its values."""
+    first, *lines, _ = map(one_line, finding_lines(story.lead))
+    return FindingText(first, [*lines, *story.changes], "", story.text.url, story.and_more)
+
+
+def _is_webhook(service: Any) -> bool:
+    return _is_one_of(type(service), _WEBHOOKS)
 
 
 def _load(url: str) -> tuple[str, Any]:

@@ -1,4 +1,4 @@
-"""The Alerts tabs of the settings and of a topic."""
+"""The Alerts tabs of the settings, of a topic and of a tag."""
 
 from django.conf import settings
 from django.contrib import messages
@@ -6,15 +6,18 @@ from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from aigents_lib.errors import AigentsError, BadInputError
 from aigents_lib.requests import UserRequest
-from aigents_lib.responses import confirmation
+from aigents_lib.responses import confirmation, repeatable
 from personalization.alerts import channels as actions
 from personalization.alerts.confirmation import next_step
-from personalization.alerts.forms import ChannelForm, RuleForm
+from personalization.alerts.forms import ChannelForm, RuleForm, TemplateForm
 from personalization.alerts.models import Channel, Rule
+from personalization.alerts.placeholders import PLACEHOLDERS
 from personalization.alerts.rules import UserRules
 from search.forms import errors_shown_on
 from search.models import Topic
@@ -35,6 +38,7 @@ def channels(request: UserRequest) -> HttpResponse:
         "rule_form": rule_form,
         "channels": user.channels.annotate(waiting=Count("pending")).order_by("pk"),
         "own_rules": Rule.objects.filter(topic__user=user).select_related("topic").order_by("pk"),
+        "tag_rules": Rule.objects.filter(tag__user=user).select_related("tag").order_by("pk"),
         "alerts": actions.alerts_of(user)[:RECENT],
         "sends_mail": bool(settings.EMAIL_URL),
     }
@@ -50,6 +54,16 @@ def topic(request: UserRequest, pk: int) -> HttpResponse:
     return render(request, "alerts/topic.html", context)
 
 
+def tag(request: UserRequest, pk: int) -> HttpResponse:
+    tag = get_object_or_404(request.user.tags, pk=pk)
+    form = RuleForm(request.user, tag, request.POST if request.method == "POST" else None)
+    if _saved(request, form):
+        return redirect("alerts:tag", pk)
+    context = {"tag": tag, "rule_form": form, "has_channels": request.user.channels.exists()}
+    return render(request, "alerts/tag.html", context)
+
+
+@repeatable
 @require_POST
 def test_topic(request: UserRequest, pk: int) -> HttpResponse:
     topic = get_object_or_404(request.user.topics, pk=pk)
@@ -62,6 +76,7 @@ def test_topic(request: UserRequest, pk: int) -> HttpResponse:
     return redirect("alerts:topic", pk)
 
 
+@repeatable
 @require_POST
 def test_channel(request: UserRequest, pk: int) -> HttpResponse:
     _test(request, get_object_or_404(request.user.channels, pk=pk))
@@ -74,6 +89,21 @@ def set_enabled(request: UserRequest, pk: int, enabled: bool) -> HttpResponse:
     return redirect("alerts:channels")
 
 
+@sensitive_post_parameters()
+@never_cache
+def template(request: UserRequest, pk: int) -> HttpResponse:
+    channel = get_object_or_404(request.user.channels, pk=pk)
+    form = TemplateForm(channel, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        form.save()
+        messages.success(request, "The template was saved.")
+        if "test" in request.POST:
+            _test(request, channel)
+        return redirect("alerts:template", pk)
+    context = {"channel": channel, "form": form, "placeholders": PLACEHOLDERS}
+    return render(request, "alerts/template.html", context)
+
+
 def delete_channel(request: UserRequest, pk: int) -> HttpResponse:
     channel = get_object_or_404(request.user.channels, pk=pk)
     if request.method == "POST":
@@ -84,6 +114,7 @@ def delete_channel(request: UserRequest, pk: int) -> HttpResponse:
     return confirmation(request, question, effect, "Delete", reverse("alerts:channels"))
 
 
+@repeatable
 @require_POST
 def retry(request: UserRequest, pk: int) -> HttpResponse:
     try:

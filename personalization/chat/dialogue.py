@@ -8,7 +8,15 @@ from django.utils import timezone
 from aigents_lib.controls import UNSTORABLE, printable
 from aigents_lib.errors import AigentsError, BadInputError
 from aigents_lib.users import User
-from personalization.chat.actions import news, people, searches, sites, suggestions, topics
+from personalization.chat.actions import (
+    choices,
+    news,
+    people,
+    searches,
+    sites,
+    suggestions,
+    topics,
+)
 from personalization.chat.language import Utterance, trimmed, understand
 from personalization.chat.models import MAX_LENGTH, Conversation, Message
 from personalization.chat.turn import MissingArgumentError, Turn, last_list, number_in, required
@@ -21,6 +29,7 @@ _REMOVERS = {
 MESSAGES_KEPT = 200
 _QUESTION_SECONDS = 24 * 3600
 HELP = """\
+Pages: URL · tell me when URL is under 40 · … is back in stock · … mentions WORDS · … changes
 Sites: watch URL for PATTERN · my sites add URL · what are my sites? · crawl · pause SITE · \
 resume SITE · forget site SITE
 Topics: my topics add PATTERN · what are my topics? · change topic 2 to PATTERN · \
@@ -73,8 +82,9 @@ def _remove(turn: Turn, argument: str) -> str:
 
 
 def _unknown(turn: Turn, text: str) -> str:
-    if sites.is_address(text):
-        raise BadInputError(f'Say "watch {text}" to watch it, or "search WORDS in {text}".')
+    if sites.is_address(text.partition(" ")[0]):
+        is_mail = turn.conversation.medium == Conversation.EMAIL
+        return NOT_BY_MAIL if is_mail else choices.tell_when(turn, text)
     raise BadInputError('I did not understand that. Say "help" to see what I can do.')
 
 
@@ -91,6 +101,7 @@ ACTIONS: dict[str, Callable[[Turn, str], str]] = {
     "save search": searches.save_search,
     "sites": sites.list_sites,
     "watch": sites.watch,
+    "tell when": choices.tell_when,
     "forget site": sites.forget_site,
     "crawl": sites.crawl,
     "pause": sites.pause,

@@ -33,6 +33,7 @@ PHRASES = {
     "sites": _LIST.format("sites/websites") + "|what am i watching|what are you watching",
     "watch": "watch/follow/monitor/track site/website?|start watching/following/monitoring"
     "|add new? site/website|new site|my? sites add|subscribe to|keep an eye on",
+    "tell when": "notify/alert/ping/warn? when/whenever/if|look at",
     "forget site": f"{_DROP} my? site/website|my? sites {_DROP}|stop watching/following site?"
     "|unwatch|unfollow|unsubscribe from",
     "crawl": "crawl/refresh site?|check now|check my? sites/site",

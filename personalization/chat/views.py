@@ -53,7 +53,7 @@ def links(request: UserRequest) -> HttpResponse:
         "lifetime": codes.LIFETIME,
         "chats": request.user.conversations.filter(medium=Conversation.TELEGRAM).order_by("pk"),
     }
-    return render(request, "chat/links.html", context)
+    return render(request, "chat/links.html", context, status=201 if wants_code else 200)
 
 
 @require_POST

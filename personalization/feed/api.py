@@ -22,7 +22,7 @@ from rest_framework.utils.urls import replace_query_param
 from aigents_lib.api import user_of, validated
 from aigents_lib.errors import BadInputError
 from personalization.feed.feedback import give_feedback, mark_read
-from personalization.feed.items import FeedItem
+from personalization.feed.items import FeedItem, load_more
 from personalization.feed.models import CHECKED, REMOVED, UNJUDGED, TrustLink
 from personalization.feed.newsfeed import feed_item, feed_page
 from personalization.feed.records import finding_record
@@ -40,8 +40,12 @@ class FindingFilter(serializers.Serializer[Any]):
     show = serializers.ChoiceField(list(SHOWS.items()), default="news")
     site = serializers.IntegerField(required=False, help_text="The id of one of your sites.")
     topic = serializers.IntegerField(required=False, help_text="The id of one of your topics.")
+    tag = serializers.IntegerField(required=False, help_text="The id of one of your tags.")
     since = serializers.DateTimeField(required=False, help_text="Found then or later.")
     fold = serializers.BooleanField(default=False, help_text="Put near-duplicates under `also`.")
+    stories = serializers.BooleanField(
+        default=False, help_text="Put the other matches of an article under `more`."
+    )
     limit = serializers.IntegerField(
         default=100, min_value=1, help_text=f"More than {MOST_RESULTS} gives {MOST_RESULTS}."
     )
@@ -81,6 +85,7 @@ class FindingSerializer(TellingSerializer):
     read = serializers.BooleanField()
     checked_by = serializers.ListField(child=serializers.CharField())
     also = TellingSerializer(many=True, help_text="The same story on other sites.")
+    more = TellingSerializer(many=True, help_text="The other matches of its article.")
 
 
 @extend_schema_serializer(many=False)
@@ -98,7 +103,6 @@ class ReadSerializer(serializers.Serializer[Any]):
 
 
 def item_record(item: FeedItem) -> dict[str, Any]:
-    others = [finding_record(other.finding) for other in item.also]
     return {
         **finding_record(item.finding),
         **({} if item.own else dict.fromkeys(["topic", "topic_id", "site_id"])),
@@ -108,8 +112,13 @@ def item_record(item: FeedItem) -> dict[str, Any]:
         "feedback": item.feedback,
         "read": item.read,
         "checked_by": item.checked_by,
-        "also": [{key: other[key] for key in ("id", "url", "text", "gone")} for other in others],
+        "also": list(map(_telling, item.also)),
+        "more": list(map(_telling, item.more)),
     }
+
+
+def _telling(item: FeedItem) -> dict[str, Any]:
+    return {key: getattr(item.finding, key) for key in ("id", "url", "text", "gone")}
 
 
 class FindingViewSet(viewsets.ViewSet):
@@ -125,6 +134,7 @@ class FindingViewSet(viewsets.ViewSet):
         chosen = validated(FindingFilter, request.query_params)
         size, cursor = min(chosen.pop("limit"), MOST_RESULTS), chosen.pop("cursor")
         page = feed_page(user_of(self.request), FeedQuery(size=size, **chosen), cursor)
+        load_more(user_of(self.request), page.items)
         following = replace_query_param(request.build_absolute_uri(), "cursor", page.next_cursor)
         results = [item_record(item) for item in page.items]
         return Response({"results": results, "next": following if page.next_cursor else None})

@@ -14,19 +14,31 @@ from personalization.feed.visibility import visible_findings
 from search.models import Finding
 
 
-@transaction.atomic
 def give_feedback(user: User, finding: Finding, value: int, *, at: datetime | None = None) -> None:
     """Check a finding (1), remove it (-1), or take either back (0)."""
+    if not judge_all(user, [finding.pk], value, at=at):
+        raise BadInputError(f"There is no finding {finding.pk} in your newsfeed.")
+
+
+@transaction.atomic
+def judge_all(
+    user: User, finding_ids: Iterable[int], value: int, *, at: datetime | None = None
+) -> list[int]:
+    """One click on several findings. Returns those that the user can see; others are ignored."""
     if value not in (CHECKED, REMOVED, UNJUDGED):
         raise BadInputError(f"Feedback is 1 (check), -1 (remove) or 0 (undo), not {value!r}.")
-    if not visible_findings(user).filter(pk=finding.pk).exists():
-        raise BadInputError(f"There is no finding {finding.pk} in your newsfeed.")
+    ids = list(visible_findings(user).filter(pk__in=list(finding_ids)).values_list("pk", flat=True))
     if value == UNJUDGED:
-        Feedback.objects.filter(user=user, finding=finding).delete()
-        return
-    Feedback.objects.update_or_create(
-        user=user, finding=finding, defaults={"value": value, "given_at": at or timezone.now()}
+        Feedback.objects.filter(user=user, finding__in=ids).delete()
+        return ids
+    given_at = at or timezone.now()
+    Feedback.objects.bulk_create(
+        [Feedback(user=user, finding_id=pk, value=value, given_at=given_at) for pk in sorted(ids)],
+        update_conflicts=True,
+        unique_fields=["user", "finding"],
+        update_fields=["value", "given_at"],
     )
+    return ids
 
 
 @transaction.atomic

@@ -1,4 +1,4 @@
-"""What the newsfeed page takes from a browser: filters, clicks, and a first site and topic."""
+"""What the newsfeed page takes from a browser: filters and clicks."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -7,18 +7,14 @@ from django import forms
 from django.db import transaction
 
 from aigents_lib.users import User
-from crawling.forms import NewSiteForm
-from crawling.models import Site
-from crawling.sites import add_site, request_crawl, site_at
-from personalization.feed.feedback import give_feedback, mark_read
+from personalization.feed.feedback import judge_all, mark_read
 from personalization.feed.models import CHECKED, REMOVED, UNJUDGED
 from personalization.feed.selection import ORDERS, SHOWS, FeedQuery
 from personalization.feed.visibility import visible_findings
-from search.topics import save_topic
 
 FEEDBACK = {"check": CHECKED, "remove": REMOVED, "undo": UNJUDGED}
 READING = {"read": True, "unread": False}
-MOST_AT_ONCE = 500
+MOST_AT_ONCE = 10_000  # a page of long stories
 
 
 class MomentField(forms.IntegerField):
@@ -44,6 +40,7 @@ class FilterForm(forms.Form):
     show = forms.ChoiceField(choices=list(SHOWS.items()), required=False)
     site = forms.IntegerField(required=False)
     topic = forms.IntegerField(required=False)
+    tag = forms.IntegerField(required=False)
     since = MomentField()
 
     def query(self, **defaults: Any) -> FeedQuery:
@@ -70,25 +67,9 @@ class ClickForm(forms.Form):
     def save(self, user: User) -> list[int]:
         """The ids acted on. Findings that have since been deleted are passed over."""
         action, asked = self.cleaned_data["action"], self.ids
-        findings = visible_findings(user).only("pk").in_bulk(asked)
+        findings = set(visible_findings(user).filter(pk__in=asked).values_list("pk", flat=True))
         if action in READING:
             mark_read(user, findings, read=READING[action])
         else:
-            for finding in findings.values():
-                give_feedback(user, finding, FEEDBACK[action])
+            judge_all(user, findings, FEEDBACK[action])
         return [pk for pk in asked if pk in findings]
-
-
-class FirstWatchForm(NewSiteForm):
-    """A new user's first site and topic. The topic also applies to sites added later."""
-
-    reach = None  # type: ignore[assignment]
-
-    def save(self) -> Site:
-        pattern = self.cleaned_data["pattern"]
-        if pattern and not self.user.topics.filter(pattern=pattern, everywhere=True).exists():
-            save_topic(self.user, pattern)
-        url = self.cleaned_data["url"]
-        site = site_at(self.user, url) or add_site(self.user, url, all_news=not pattern)
-        request_crawl(site)
-        return site

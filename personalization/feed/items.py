@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -15,6 +15,7 @@ from personalization.feed.relevance.scores import assess
 from personalization.feed.visibility import shared_feedback
 from search.models import Finding
 from search.secret_urls import names_secret
+from search.untitled import untitled
 
 if TYPE_CHECKING:
     from personalization.feed.relevance.scorer import RelevanceScorer
@@ -31,6 +32,8 @@ class FeedItem:
     reasons: list[str]
     checked_by: list[str]  # people whom the reader trusts
     also: list["FeedItem"]  # the same story on other sites
+    more_ids: list[int] = field(default_factory=list)  # the other matches of its article
+    more: list["FeedItem"] = field(default_factory=list)  # those of them that are loaded
 
     def for_others(self) -> "FeedItem":
         if names_secret(self.finding.image_url):
@@ -49,7 +52,8 @@ class FeedItem:
     @property
     def ids(self) -> str:
         """The ids of all findings in the story, as the click form sends them."""
-        return " ".join(str(item.finding.pk) for item in (self, *self.also))
+        others = (item.finding.pk for item in self.also)
+        return " ".join(map(str, (self.finding.pk, *self.more_ids, *others)))
 
     @property
     def why(self) -> str:
@@ -60,12 +64,9 @@ class FeedItem:
     def summary(self) -> str | None:
         """A feed item's text without the title that it opens with. None for other findings."""
         finding = self.finding
-        rest = finding.text.removeprefix(finding.title)
-        is_cut_cleanly = rest[:3] in ("", " · ") or finding.title.endswith(tuple(".!?。！？"))
         is_new = not (finding.topic_id or finding.marks or finding.previous_text or finding.removed)
-        if not is_new or rest == finding.text or not is_cut_cleanly:
-            return None
-        return rest.lstrip(" ·")
+        rest = untitled(finding).text if is_new else finding.text
+        return None if rest == finding.text else rest
 
 
 def load_items(
@@ -99,6 +100,16 @@ def load_items(
         )
         items[finding.pk] = item if finding.user_id == user.pk else item.for_others()
     return items
+
+
+def load_more(
+    user: User, items: Sequence[FeedItem], each: int | None = None, total: int | None = None
+) -> None:
+    """Load the other matches of these stories, in order, as far as the two limits allow."""
+    ids = [pk for item in items for pk in item.more_ids[:each]][:total]
+    loaded = load_items(user, None, ids) if ids else {}
+    for item in items:
+        item.more = [loaded[pk] for pk in item.more_ids if pk in loaded]
 
 
 def _checkers(user: User, findings: Sequence[Finding]) -> dict[tuple[str, str, bool], set[str]]:

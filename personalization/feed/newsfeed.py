@@ -13,20 +13,21 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate, pairwise
 
-from django.db.models.functions import Left
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
 
 from aigents_lib.errors import BadInputError
+from aigents_lib.prepared import prepared
 from aigents_lib.users import User
 from personalization.feed.items import FeedItem, load_items
 from personalization.feed.models import CHECKED, Feedback, LongCursor, ReadMark
+from personalization.feed.picking import LOOKAHEAD, Entry, pick
 from personalization.feed.relevance.freshness import SPACE_SIZE
 from personalization.feed.relevance.scores import learn_scorer
 from personalization.feed.selection import FeedQuery, newest_ids
-from personalization.feed.stories import fold_stories, story_text
+from personalization.feed.stories import EQUAL_FIELDS, STORY_FIELDS, story_key
 from personalization.feed.visibility import visible_findings
-from search.item_details import headline
 from search.models import Finding
 
 # A longer cursor is stored for KEPT_FOR, and the URL holds its digest.
@@ -35,10 +36,6 @@ KEPT_FOR = timedelta(days=7)
 _STORED = "."
 _MAX_JSON = 1_000_000
 RANKED_TOGETHER = SPACE_SIZE
-# How far past a page's end its stories' duplicates are looked for.
-LOOKAHEAD = 120
-# One in this many places, at the end of each page, goes to unfamiliar subjects.
-UNFAMILIAR_SHARE = 15
 # A checked finding keeps its rank this long, then makes room for news.
 CHECKED_STAYS = timedelta(hours=1)
 
@@ -89,6 +86,7 @@ class FeedPage:
     next_cursor: str  # empty on the last page
     personal: bool  # whether there is a personal relevance to show
     social: bool
+    newest: datetime | None  # of the findings that this page and the later ones are picked from
 
 
 def feed_page(user: User, query: FeedQuery | None = None, cursor: str = "") -> FeedPage:
@@ -96,25 +94,39 @@ def feed_page(user: User, query: FeedQuery | None = None, cursor: str = "") -> F
     place = read_cursor(user, cursor)
     scorer = learn_scorer(user)
     by_relevance = query.order == "relevance" and scorer is not None
-    reach = RANKED_TOGETHER if by_relevance else query.size + LOOKAHEAD + len(place.shown)
-    # The extra finding is where the next page starts if all the others get shown.
-    stretch = newest_ids(user, query, reach + 1, place.start)
-    ordered = [pk for pk in stretch[:reach] if pk not in place.shown]
-    unfamiliar: list[int] = []
-    if scorer and by_relevance and ordered:
-        ordered, unfamiliar = scorer.rank(ordered, _seen(user))
-    stories, explored = _pick(ordered, unfamiliar, query)
-    shown = [pk for story in stories for pk in story]
-    items = load_items(user, scorer, shown)
-    for pk in explored & items.keys():
-        items[pk].reasons.insert(0, "Here so that you also meet something different.")
-    following = _after(place, stretch, shown, more=len(stretch) > reach)
+    near = query.size + LOOKAHEAD + len(place.shown)
+    for reach in [RANKED_TOGETHER] if by_relevance else [near, near + RANKED_TOGETHER]:
+        # The extra finding is where the next page starts if all the others get shown.
+        stretch = newest_ids(user, query, reach + 1, place.start)
+        ordered = [pk for pk in stretch[:reach] if pk not in place.shown]
+        unfamiliar: list[int] = []
+        if scorer and by_relevance and ordered:
+            ordered, unfamiliar = scorer.rank(ordered, _seen(user))
+        picked = pick(ordered, unfamiliar, query)
+        if picked.is_whole or len(stretch) <= reach:
+            break
+    if not by_relevance:
+        for entry in picked.entries:
+            entry.lead, *entry.more = sorted([entry.lead, *entry.more])
+    items = load_items(user, scorer, [pk for e in picked.entries for pk in (e.lead, *e.also)])
+    following = _after(place, stretch, picked.ids, more=len(stretch) > reach)
+    newest = _place_of(stretch[0]) if stretch else None
     return FeedPage(
-        [item for story in stories if (item := _lead(story, items))],
+        [item for entry in picked.entries if (item := _lead(entry, items))],
         write_cursor(user, following) if following else "",
         personal=bool(scorer and scorer.own),
         social=bool(scorer and scorer.friends),
+        newest=newest[0] if newest else None,
     )
+
+
+def story_items(user: User, finding: Finding) -> list[FeedItem]:
+    """The findings of its story that the user may see, in the order of their page."""
+    alike = {name: getattr(finding, name) for name in EQUAL_FIELDS}
+    rows = visible_findings(user).filter(**alike).order_by("pk").values("pk", *STORY_FIELDS)
+    ids = [row["pk"] for row in rows if story_key(row) == story_key(vars(finding))]
+    items = load_items(user, None, ids)
+    return [items[pk] for pk in ids if pk in items]
 
 
 def feed_item(user: User, finding_id: int) -> FeedItem | None:
@@ -125,43 +137,35 @@ def feed_item(user: User, finding_id: int) -> FeedItem | None:
 
 
 def _seen(user: User) -> list[int]:
-    read = ReadMark.objects.filter(user=user).order_by("-finding")
     checked = Feedback.objects.filter(
         user=user, value=CHECKED, given_at__lt=timezone.now() - CHECKED_STAYS
     ).order_by("-given_at")
-    return [
-        *read.values_list("finding", flat=True)[:RANKED_TOGETHER],
-        *checked.values_list("finding", flat=True)[:RANKED_TOGETHER],
-    ]
+    read = [pk for (pk,) in _read(user)]
+    return [*read, *checked.values_list("finding", flat=True)[:RANKED_TOGETHER]]
 
 
-def _pick(
-    ordered: Sequence[int], unfamiliar: Sequence[int], query: FeedQuery
-) -> tuple[list[list[int]], set[int]]:
-    """The page's stories, and the findings that are on it only for being unfamiliar."""
-    room = query.size // UNFAMILIAR_SHARE
-    anyway = set(ordered[: query.size])
-    explored = [pk for pk in unfamiliar[: query.size + room] if pk not in anyway][:room]
-    cut = query.size - len(explored)
-    near = [*ordered[:cut], *explored, *ordered[cut : query.size + LOOKAHEAD]]
-    near = list(dict.fromkeys(near))
-    if not query.fold:
-        return [[pk] for pk in near[: query.size]], set(explored)
-    rows = Finding.objects.filter(pk__in=near).values_list(
-        "pk", "subscription", "url", "gone", "title", Left("text", 1000), "item"
-    )
-    texts = {
-        pk: story_text(pk, site, url, headline(*said), gone) for pk, site, url, gone, *said in rows
-    }
-    return fold_stories([texts[pk] for pk in near if pk in texts], query.size), set(explored)
+@prepared
+def _read(user: User) -> QuerySet[ReadMark, tuple[int]]:
+    read = ReadMark.objects.filter(user=user).order_by("-finding")
+    return read.values_list("finding")[:RANKED_TOGETHER]
 
 
-def _lead(story: Sequence[int], items: dict[int, FeedItem]) -> FeedItem | None:
-    present = sorted((items[pk] for pk in story if pk in items), key=lambda item: not item.own)
+def _lead(entry: Entry, items: dict[int, FeedItem]) -> FeedItem | None:
+    present = [items[pk] for pk in (entry.lead, *entry.also) if pk in items]
     if not present:
         return None
-    present[0].also = present[1:]
-    return present[0]
+    if not entry.more:
+        present.sort(key=lambda item: not item.own)
+    lead = present[0]
+    lead.also, lead.more_ids = present[1:], entry.more
+    if entry.is_unfamiliar:
+        lead.reasons.insert(0, "Here so that you also meet something different.")
+    return lead
+
+
+def _place_of(finding_id: int) -> tuple[datetime, int] | None:
+    found = Finding.objects.filter(pk=finding_id).values_list("found_at", "pk")
+    return next(iter(found), None)
 
 
 def _after(
@@ -174,7 +178,6 @@ def _after(
         if not more:
             return None
         first = len(stretch) - 1
-    start = Finding.objects.filter(pk=stretch[first]).values_list("found_at", "pk").first()
-    if start is None:
+    if (start := _place_of(stretch[first])) is None:
         return Cursor(place.start, behind)
     return Cursor(start, behind.difference(stretch[:first]))

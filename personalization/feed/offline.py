@@ -11,6 +11,9 @@ from django.urls import reverse
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
+from aigents_lib.requests import UserRequest
+from crawling.choices.views import bookmarklet_key
+
 _ADDRESS = re.compile(r"https?://[^\s<>\"]+")
 
 
@@ -56,19 +59,21 @@ def worker(_: HttpRequest) -> HttpResponse:
 
 @require_safe
 def share(request: HttpRequest) -> HttpResponse:
-    """Only fills the form in, since any page could send a browser here."""
+    """Saves and fetches nothing, since any page could send a browser here."""
     # Android puts a shared link into the text.
     shared = " ".join(request.GET.get(name, "") for name in ("url", "text", "title"))
     found = _ADDRESS.search(shared)
     if found is None:
         return redirect("crawling:new-site")
     url = found[0] if found[0] == request.GET.get("url") else _out_of_sentence(found[0])
-    return redirect(reverse("crawling:new-site", query={"url": url}))
+    key = {"key": request.GET["key"]} if "key" in request.GET else {}
+    return redirect(reverse("crawling:new-site", query={"url": url, **key}))
 
 
 @require_safe
-def app(request: HttpRequest) -> HttpResponse:
-    target = json.dumps(request.build_absolute_uri(reverse("feed:share")) + "?url=")
+def app(request: UserRequest) -> HttpResponse:
+    path = reverse("feed:share", query={"key": bookmarklet_key(request.user), "url": ""})
+    target = json.dumps(request.build_absolute_uri(path))
     bookmarklet = f"javascript:void(open({target}+encodeURIComponent(location.href)))"
     return render(request, "feed/app.html", {"bookmarklet": bookmarklet})
 

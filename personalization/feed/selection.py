@@ -6,10 +6,11 @@ from datetime import datetime
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from aigents_lib.errors import BadInputError
+from aigents_lib.prepared import prepared
 from aigents_lib.users import User
 from personalization.feed.models import CHECKED, REMOVED, Feedback, ReadMark
-from personalization.feed.visibility import accepted_links, shared_feedback, visible_findings
-from search.models import Finding, Subscription, Topic
+from personalization.feed.visibility import shared_feedback, trusted_people, visible_findings
+from search.models import Finding, Subscription, Tag, Topic
 
 ORDERS = {"relevance": "Most relevant", "newest": "Newest"}
 SHOWS = {
@@ -29,9 +30,11 @@ class FeedQuery:
     show: str = "news"
     site: int | None = None
     topic: int | None = None
+    tag: int | None = None
     since: datetime | None = None
     size: int = 30
-    fold: bool = True
+    fold: bool = True  # near-duplicates from different sites
+    stories: bool = False  # the matches of one article are one item
 
     def __post_init__(self) -> None:
         for name, choices in (("order", ORDERS), ("show", SHOWS)):
@@ -43,24 +46,35 @@ def newest_ids(
     user: User, query: FeedQuery, limit: int, start: tuple[datetime, int] | None = None
 ) -> list[int]:
     """The newest findings that fit the query, from `start` (a time and an id) back."""
+    for model, pk in ((Subscription, query.site), (Topic, query.topic), (Tag, query.tag)):
+        if pk is not None and not model.objects.filter(user=user, pk=pk).exists():
+            return []
+    is_whole = query.site is None and query.topic is None and query.tag is None
+    with_shared = is_whole and bool(trusted_people(user))
+    if query.show == "shared" and not with_shared:
+        return []
+    return [pk for (pk,) in _newest(user, query, limit, start, with_shared)]
+
+
+@prepared
+def _newest(
+    user: User, query: FeedQuery, limit: int, start: tuple[datetime, int] | None, with_shared: bool
+) -> QuerySet[Finding, int]:
     wanted = _wanted(user, query)
     if start:
         wanted &= Q(found_at__lte=start[0]) & (Q(found_at__lt=start[0]) | Q(pk__lte=start[1]))
     parts = [
         source.filter(wanted).order_by(*NEWEST_FIRST).values_list("pk", flat=True)[:limit]
-        for source in _sources(user, query)
+        for source in _sources(user, query, with_shared)
     ]
     if len(parts) < 2:
-        return list(*parts)
+        return parts[0]
     both = Finding.objects.filter(Q(pk__in=parts[0]) | Q(pk__in=parts[1]))
-    return list(both.order_by(*NEWEST_FIRST).values_list("pk", flat=True)[:limit])
+    return both.order_by(*NEWEST_FIRST).values_list("pk", flat=True)[:limit]
 
 
-def _sources(user: User, query: FeedQuery) -> list[QuerySet[Finding]]:
+def _sources(user: User, query: FeedQuery, with_shared: bool) -> list[QuerySet[Finding]]:
     """The querysets to merge. Each filters one indexed column, or SQLite may pick badly."""
-    for model, pk in ((Subscription, query.site), (Topic, query.topic)):
-        if pk is not None and not model.objects.filter(user=user, pk=pk).exists():
-            return []
     narrowed = {"subscription": query.site, "topic": query.topic}
     narrowed = {field: pk for field, pk in narrowed.items() if pk is not None}
     if query.show in ("checked", "removed"):
@@ -72,7 +86,7 @@ def _sources(user: User, query: FeedQuery) -> list[QuerySet[Finding]]:
     shown: QuerySet[Finding] = Finding.objects.shown()
     mine = shown.filter(**narrowed) if narrowed else shown.filter(user=user)
     own = [] if query.show == "shared" else [mine]
-    if narrowed or not accepted_links(user).exists():
+    if not with_shared:
         return own
     checks = shared_feedback(user).filter(value=CHECKED, finding__user=F("user"))
     shared = shown.filter(pk__in=checks.values("finding"))
@@ -86,6 +100,10 @@ def _sources(user: User, query: FeedQuery) -> list[QuerySet[Finding]]:
 
 def _wanted(user: User, query: FeedQuery) -> Q:
     wanted = Q(found_at__gte=query.since) if query.since else Q()
+    if query.tag is not None:
+        # Not a join or an IN, which would make SQLite sort all the findings of its sites.
+        tagged = Tag.sites.through.objects.filter(tag=query.tag)
+        wanted &= Q(Exists(tagged.filter(subscription=OuterRef("subscription"))))
     judged = Feedback.objects.filter(user=user, finding=OuterRef("pk"))
     if query.show == "unread":
         read = ReadMark.objects.filter(user=user, finding=OuterRef("pk"))

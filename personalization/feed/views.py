@@ -1,94 +1,64 @@
 """The newsfeed page, its clicks, and the status strip that it polls."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from django.contrib import messages
-from django.db.models import Q
+from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBadRequest
+from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import cache_control
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from aigents_lib.errors import BadInputError
 from aigents_lib.requests import UserRequest
-from aigents_lib.users import User
-from crawling.models import Site
-from crawling.sites import sites_of
-from personalization.feed.forms import ClickForm, FilterForm, FirstWatchForm, MomentField
-from personalization.feed.models import TrustLink
-from personalization.feed.newsfeed import feed_page
+from personalization.feed.activity import activity_of
+from personalization.feed.articles import article_of, parts_of
+from personalization.feed.cards import cards_of, site_choices, tag_choices, topic_choices
+from personalization.feed.forms import ClickForm, FilterForm, MomentField
+from personalization.feed.items import load_more
+from personalization.feed.newsfeed import feed_page, story_items
 from personalization.feed.selection import ORDERS, SHOWS, FeedQuery, newest_ids
 from personalization.feed.visibility import visible_findings
 from search.models import Finding
 
-MOST_ARRIVALS = 100
+# The other matches that unfold in place. The rest are on their story's page.
+MORE_IN_A_STORY, MORE_ON_A_PAGE = 15, 60
+BLOCKS_PER_PAGE = 500
 _ORDER = "feed_order"
 _UNDO = "feed_undo"
 
 
-@dataclass(frozen=True)
-class Activity:
-    """What the status strip shows."""
-
-    reading: list[Site]  # waiting for their first crawl, or in it
-    failing: list[Site]
-    trust_requests: int
-    arrivals: int
-
-    @property
-    def poll_seconds(self) -> int:
-        return 2 if self.reading else 30
-
-
-def _activity_of(user: User, query: FeedQuery) -> Activity:
-    """Arrivals are counted from `query.since`, if it is set."""
-    sites = sites_of(user).filter(paused=False)
-    if query.site:
-        sites = sites.filter(pk=query.site)
-    busy = Q(source__schedule__crawl__isnull=False) | Q(source__schedule__requested=True)
-    untried = Q(source__schedule__checked_at=None, source__schedule__failures=0)
-    first = Q(baselined=False) & (busy | untried)
-    reading = sites.filter(first)
-    failing = sites.filter(source__schedule__failures__gt=0).exclude(first)
-    return Activity(
-        reading=sorted(reading, key=lambda site: not site.schedule.running),
-        failing=list(failing),
-        trust_requests=TrustLink.objects.filter(trusted=user, accepted_at=None).count(),
-        arrivals=len(newest_ids(user, query, MOST_ARRIVALS)) if query.since else 0,
-    )
-
-
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_safe
 @cache_control(private=True, no_cache=True)
 def index(request: UserRequest) -> HttpResponse:
     user = request.user
-    first_watch = FirstWatchForm(user, request.POST if request.method == "POST" else None)
-    if first_watch.is_valid():
-        first_watch.save()
-        return redirect("feed:index")
     query = _query(request)
     if query.order != request.session.get(_ORDER, FeedQuery.order):
         request.session[_ORDER] = query.order
-    # Before the page is read, so that a finding stored meanwhile is announced, not lost.
-    arrivals_from = MomentField.after(_newest_time(request, query) or query.since)
+    cursor = request.GET.get("cursor", "")
+    # Not after the page is read, so that a finding stored meanwhile is announced, not lost.
+    newest = _newest_time(request, query) if cursor else None
     try:
-        page = feed_page(user, query, request.GET.get("cursor", ""))
+        page = feed_page(user, replace(query, stories=True), cursor)
     except BadInputError as error:
         messages.warning(request, str(error))
         return redirect(_feed_url(request, keep_cursor=False))
-    sites = user.subscriptions.filter(reports_news=True).select_related("source")
+    load_more(user, page.items, MORE_IN_A_STORY, MORE_ON_A_PAGE)
     context = {
         "page": page,
+        "cards": cards_of(page.items),
+        "token": get_token(request),
         "query": query,
         "orders": ORDERS,
         "shows": SHOWS,
-        "sites": sorted(sites, key=lambda site: site.title.casefold()),
-        "topics": sorted(user.topics.all(), key=lambda topic: str(topic).casefold()),
-        "first_watch": first_watch,
-        "activity": _activity_of(user, replace(query, since=None)),
-        "arrivals_from": arrivals_from,
+        "sites": site_choices(user),
+        "topics": topic_choices(user),
+        "tags": tag_choices(user),
+        "activity": activity_of(user, replace(query, since=None)),
+        "arrivals_from": MomentField.after(newest or page.newest or query.since),
         "empty": "" if page.items else "yes",
         "page_ids": " ".join(item.ids for item in page.items),
         "undo": request.session.pop(_UNDO, ""),
@@ -102,7 +72,7 @@ def status(request: UserRequest) -> HttpResponse:
     query = _query(request)
     context = {
         "query": query,
-        "activity": _activity_of(request.user, query),
+        "activity": activity_of(request.user, query),
         "arrivals_from": request.GET.get("since", ""),
         "empty": request.GET.get("empty", ""),
     }
@@ -139,6 +109,24 @@ def _query(request: UserRequest) -> FeedQuery:
 def _newest_time(request: UserRequest, query: FeedQuery) -> datetime | None:
     newest = Finding.objects.filter(pk__in=newest_ids(request.user, query, 1))
     return newest.values_list("found_at", flat=True).first()
+
+
+@require_safe
+def story(request: UserRequest, pk: int) -> HttpResponse:
+    finding = get_object_or_404(visible_findings(request.user), pk=pk)
+    context = {"finding": finding, "matches": story_items(request.user, finding)}
+    return render(request, "feed/story.html", context)
+
+
+@require_safe
+def article(request: UserRequest, pk: int) -> HttpResponse:
+    finding = get_object_or_404(request.user.findings.shown(), pk=pk)
+    stored = article_of(finding)
+    blocks = stored.blocks if stored else []
+    page = Paginator(blocks, BLOCKS_PER_PAGE).get_page(request.GET.get("page"))
+    matches = [item.finding for item in story_items(request.user, finding)]
+    context = {"finding": finding, "article": stored, "page": page}
+    return render(request, "feed/article.html", context | {"parts": parts_of(page, matches)})
 
 
 @require_safe

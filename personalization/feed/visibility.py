@@ -2,6 +2,7 @@
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
+from aigents_lib.prepared import prepared
 from aigents_lib.users import User
 from personalization.feed.models import CHECKED, Feedback, TrustLink
 from search.models import Finding
@@ -12,6 +13,12 @@ def accepted_links(user: User) -> QuerySet[TrustLink]:
     return TrustLink.objects.filter(
         truster=user, accepted_at__isnull=False, trusted__is_active=True
     )
+
+
+@prepared
+def trusted_people(user: User) -> QuerySet[TrustLink, tuple[int, str]]:
+    """Their ids and names."""
+    return accepted_links(user).values_list("trusted", "trusted__username")
 
 
 def shared_feedback(user: User) -> QuerySet[Feedback]:

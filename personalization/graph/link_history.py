@@ -2,19 +2,20 @@
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from aigents_lib.batches import batches
 from aigents_lib.hashing import hash_of
 from personalization.graph.models import PageLink, TracedPage, TracedSource
 from search.codec import unpack_links
-from search.models import Page, Source
+from search.models import Page, Source, lock_sources
 
-_BATCH = 100
+_BATCH, _SOURCES = 100, 100
 _COPY = ("body_hash", "text_hash", "gone", "moved_to")
 
 
@@ -33,18 +34,23 @@ def untraced(sources: QuerySet[Source]) -> dict[int, str]:
 def trace(sources: QuerySet[Source], seconds: float = math.inf) -> bool:
     """Trace for about `seconds`. Returns whether the sources' links are up to date."""
     deadline = time.monotonic() + seconds
-    for source_id, state in untraced(sources).items():
-        changed = _changed_pages(source_id)
-        for at in range(0, len(changed), _BATCH):
-            if at and time.monotonic() > deadline:
+    for number, some in enumerate(batches(untraced(sources).items(), _SOURCES)):
+        states = dict(some)
+        for at, page_ids in enumerate(batches(_changed_pages(states), _BATCH)):
+            if (number or at) and time.monotonic() > deadline:
                 return False
-            _trace_pages(changed[at : at + _BATCH])
+            _trace_pages(page_ids)
         with transaction.atomic():
-            if Source.objects.select_for_update().filter(pk=source_id).first():
-                done = {"state": state, "queued_until": None}
-                TracedSource.objects.update_or_create(source_id=source_id, defaults=done)
-        if time.monotonic() > deadline:
-            return not untraced(sources)
+            present = Source.objects.select_for_update().filter(pk__in=states).order_by("pk")
+            TracedSource.objects.bulk_create(
+                [
+                    TracedSource(source_id=pk, state=states[pk])
+                    for pk in present.values_list("pk", flat=True)
+                ],
+                update_conflicts=True,
+                unique_fields=["source"],
+                update_fields=["state", "queued_until"],
+            )
     return True
 
 
@@ -60,15 +66,17 @@ def recall_links() -> None:
         TracedSource.objects.update(state="")
 
 
-def _changed_pages(source_id: int) -> list[int]:
-    pages = Page.objects.filter(~Q(text_hash=0) | ~Q(moved_to=""), source=source_id)
+def _changed_pages(source_ids: Iterable[int]) -> list[int]:
+    pages = Page.objects.filter(~Q(text_hash=0) | ~Q(moved_to=""), source__in=source_ids)
     rows = pages.values_list("pk", "trace__copy", *_COPY).iterator(2000)
     return sorted(pk for pk, traced, *copy in rows if traced != hash_of(*copy))
 
 
 @transaction.atomic
-def _trace_pages(page_ids: list[int]) -> None:
-    pages = list(Page.objects.filter(pk__in=page_ids).defer("content").select_for_update())
+def _trace_pages(page_ids: Sequence[int]) -> None:
+    wanted = Page.objects.filter(pk__in=page_ids)
+    lock_sources(wanted.values_list("source", flat=True).distinct())
+    pages = list(wanted.defer("content").select_for_update())
     earlier = TracedPage.objects.in_bulk(page_ids)
     standing: dict[int, dict[int, int]] = {pk: {} for pk in page_ids}
     links = PageLink.objects.filter(page__in=page_ids, last_seen_at=None)

@@ -12,12 +12,13 @@ from search.models import Source
 
 QUEUED_FOR = timedelta(minutes=15)
 SLICE_SECONDS = 30
+MOST_SOURCES = 20_000  # in one job
 
 
 def enqueue_due() -> None:
     now = timezone.now()
     waiting = Source.objects.exclude(survey__queued_until__gt=now)
-    if due := list(untraced(waiting))[:1000]:
+    if due := list(untraced(waiting))[:MOST_SOURCES]:
         with transaction.atomic():
             surveys = [TracedSource(source_id=pk) for pk in due]
             TracedSource.objects.bulk_create(surveys, ignore_conflicts=True)

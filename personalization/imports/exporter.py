@@ -1,6 +1,7 @@
 """Streams a user's data as JSON, which an import restores, as CSV or as OPML."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 from xml.sax.saxutils import quoteattr
@@ -17,24 +18,27 @@ from personalization.feed.records import finding_record
 from personalization.imports import schema, setups
 from personalization.imports.readers.export import EXPORT_MARK
 from personalization.suggestions.models import Suggestion
+from personalization.things.models import PriceHistory
 from search.models import Fact, Finding, Page, SpecialistTerm
+from search.tags import chosen_sites
 
 _FACTS_AN_ENTRY = 1000
 _COLUMNS = (
     *("kind", "url", "name", "depth", "topic", "text", "values", "found_at", "feedback"),
-    *("image", "item", "added", "removed", "gone"),
+    *("image", "item", "added", "removed", "gone", "tags"),
 )
 
 
 def as_json(user: User) -> Iterator[str]:
     """One entry per line, so that `readers.export` can read a file of any size."""
     sections: dict[str, Iterable[object]] = {
-        "sites": schema.SiteEntry(sites_of(user), many=True).data,
+        "sites": schema.SiteEntry(sites_of(user).prefetch_related("tags"), many=True).data,
         "topics": _topics(user),
         "folders": schema.FolderEntry(collections_of(user), many=True).data,
         # Facts before findings, or a crawl in between could export a fact without its finding.
         "facts": _facts(user),
         "findings": _finding_entries(user),
+        "prices": _prices(user),
         "suggestions": schema.AnswerEntry(
             user.suggestions.exclude(state=Suggestion.State.OPEN).order_by("pk"), many=True
         ).data,
@@ -64,10 +68,20 @@ def as_opml(user: User) -> Iterator[str]:
     feeds = set(start_pages.values_list("source", flat=True))
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<opml version="2.0">\n'
     yield "  <head><title>Aigents sites</title></head>\n  <body>\n"
-    for site in sites_of(user):
+    folders = defaultdict(list)
+    for site in sites_of(user).prefetch_related("tags"):
         title, url = quoteattr(clean(site.title)), quoteattr(site.url)
         page = "" if site.source_id in feeds else f" htmlUrl={url}"
-        yield f'    <outline type="rss" text={title} title={title} xmlUrl={url}{page}/>\n'
+        outline = f'<outline type="rss" text={title} title={title} xmlUrl={url}{page}/>\n'
+        for tag in site.tags.all():
+            folders[tag.name].append(outline)
+        if not site.tags.all():
+            yield f"    {outline}"
+    for name in sorted(folders, key=str.casefold):
+        title = quoteattr(clean(name))
+        yield f"    <outline text={title} title={title}>\n"
+        yield from (f"      {outline}" for outline in folders[name])
+        yield "    </outline>\n"
     yield "  </body>\n</opml>\n"
 
 
@@ -91,12 +105,17 @@ def as_file(user: User, extension: str) -> Iterator[str]:
 
 
 def _topics(user: User) -> Iterator[dict[str, Any]]:
-    for topic in user.topics.prefetch_related("subscriptions", "published").order_by(
-        "created_at", "pk"
-    ):
-        sites = sorted(site.pk for site in topic.subscriptions.all())
+    for topic in user.topics.prefetch_related(
+        "subscriptions", "published", "tags", "tagged"
+    ).order_by("created_at", "pk"):
+        sites = sorted(site.pk for site in chosen_sites(topic) or ())
         shown = sorted(site.pk for site in topic.published.all())
         yield {**schema.TopicEntry(topic).data, "sites": sites, "published_sites": shown}
+
+
+def _prices(user: User) -> Iterator[object]:
+    histories = PriceHistory.objects.filter(subscription__in=user.subscriptions.all())
+    return map(schema.PricesEntry().to_representation, histories.order_by("pk").iterator())
 
 
 def _findings(user: User) -> QuerySet[Finding]:
@@ -140,7 +159,7 @@ def _facts(user: User) -> Iterator[dict[str, Any]]:
 
 
 def _rows(user: User) -> Iterator[dict[str, object]]:
-    for site in sites_of(user).prefetch_related("topics"):
+    for site in sites_of(user).prefetch_related("topics", "tags"):
         depth = "" if site.depth is None else site.depth
         patterns = [each.pattern for each in site.topics.all()]
         # A row without a topic stands for whatever is new.
@@ -151,6 +170,7 @@ def _rows(user: User) -> Iterator[dict[str, object]]:
                 "name": site.name,
                 "depth": depth,
                 "topic": topic,
+                "tags": ", ".join(tag.name for tag in site.tags.all()),
             }
     for each in user.topics.order_by("pk"):
         yield {"kind": "topic", "name": each.name, "topic": each.pattern}

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
+from django.db import IntegrityError
 
-from aigents_lib.errors import BadInputError
+from aigents_lib.errors import BadInputError, WorkFailedError
 from aigents_lib.storage_errors import fault_of
 from aigents_lib.users import User
 from personalization.imports.batches import add_rows
@@ -26,14 +27,18 @@ def import_file(user: User, path: Path, name: str = "") -> ImportReport:
         report = ImportReport(reader.format, skips=contents.skips)
         if contents.export:
             restore(user, contents.export, report)
+        if contents.sites:
+            add_rows(user, contents.sites, report)
+    except IntegrityError:
+        raise WorkFailedError(
+            f"A site or topic of {name} was deleted during the import. Import it again."
+        ) from None
     except OSError as error:
         if fault_of(error):
             raise
         raise BadInputError(f"Cannot read {name}: {error.strerror}.") from None
     except BadInputError as error:
         raise BadInputError(f"Cannot import {name}. {error}") from None
-    if contents.sites:
-        add_rows(user, contents.sites, report)
     if contents.records:
         build_profile(user, contents.records, reader.origin, report)
     return report

@@ -1,37 +1,53 @@
-"""Restores our JSON export in one transaction. What the user already has is left as it is."""
+"""Restores our JSON export. What the user already has is left as it is.
+
+The whole file is checked before the first write. Each transaction is then short and adds only what
+is missing, so an import that was stopped can be run again.
+"""
 
 import pickle
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from itertools import islice
+from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
-from django.db import transaction
 from django.db.models import prefetch_related_objects
 from rest_framework.exceptions import ValidationError
 
+from aigents_lib.batches import batches
 from aigents_lib.errors import BadInputError
 from aigents_lib.users import User
 from crawling.folders.collections import collections_of
-from crawling.sites import update_site
 from personalization.feed.models import Feedback, ReadMark
-from personalization.imports.batches import ensure_sites, limit_to, mark_stored_sites
+from personalization.imports.batches import (
+    SITES_AT_ONCE,
+    add_tags,
+    check_sites,
+    ensure_sites,
+    limit_to,
+    mark_stored_sites,
+    transactions_of,
+)
+from personalization.imports.holds import hold, release
 from personalization.imports.interests import add_interests
 from personalization.imports.readers.export import EXPORT_MARK, Section
 from personalization.imports.result import MOST_SITES, ImportReport
 from personalization.imports.schema import SECTIONS, SITE_SETTINGS, VERSION
 from personalization.imports.setups import ExportEntry, Setups
 from personalization.imports.twins import Twins
+from personalization.things.models import PriceHistory
+from personalization.things.tracking import add_earlier_prices
 from search.index.writer import index_findings
 from search.models import Fact, Finding, SpecialistTerm, Topic, fitted_url
 from search.news.backfill import catch_up
 from search.patterns import UnknownTopicError
 from search.publication import keep_secrets
+from search.tags import follow_tags, tags_named
 from search.topics import save_topic
 
-_BATCH = 1000
+_BATCH = 250
+_FACTS_AT_ONCE = 2000
 _SECTION_IN_MEMORY = 2**22
 
 
@@ -76,10 +92,7 @@ def _store(user: User, valid: Mapping[str, Spool], report: ImportReport) -> None
         raise BadInputError(f"It is an export with no usable entry. {''.join(causes[:1])}".strip())
     if len(valid["sites"]) > MOST_SITES:
         raise BadInputError(f"It has more than {MOST_SITES:,} sites.")
-    with transaction.atomic():
-        _Restoration(user, report).run(valid)
-        behind = mark_stored_sites(user) if +report.added else []
-    catch_up(behind)
+    _Restoration(user, report).run(valid)
 
 
 def _valid(export: Mapping[str, Any], section: str, report: ImportReport) -> Iterator[ExportEntry]:
@@ -99,34 +112,53 @@ def _valid(export: Mapping[str, Any], section: str, report: ImportReport) -> Ite
 class _Restoration:
     def __init__(self, user: User, report: ImportReport) -> None:
         self.user, self.report = user, report
+        self.transactions = transactions_of(user)
         self.sites: dict[int, int] = {}  # by their ids in the file, as are the next two
         self.topics: dict[int, Topic] = {}
         self.keys: dict[int, int] = {}
         self.private: set[int] = set()  # sites that had credentials, and come back without
 
     def run(self, valid: Mapping[str, Iterable[ExportEntry]]) -> None:
-        wanted = {entry["url"]: entry for entry in valid["sites"]}
-        _infer_all_news(wanted.values(), list(valid["topics"]))
-        reach = ("name", "depth", "whole_site", "all_news", "browser", "feed_reader", "created_at")
-        fields = {url: _some(entry, reach) for url, entry in wanted.items()}
-        ids, created = ensure_sites(self.user, fields, self.report)
-        self.sites = {entry["id"]: ids[entry["url"]] for entry in valid["sites"]}
-        self.private = {entry["id"] for entry in valid["sites"] if entry["source"]["private"]}
+        self._add_sites(list(valid["sites"]), list(valid["topics"]))
         self._find_folders(valid["folders"])
-        self._add_topics(valid["topics"])
         self._add_facts(valid["facts"])
+        self._add_prices(valid["prices"])
+        self._add_topics(list(valid["topics"]))
+        self._add_tags(valid["sites"], valid["topics"])
         self._add_findings(valid["findings"])
         self._add_preferences(valid)
-        entry_of = {ids[url]: entry for url, entry in wanted.items()}
-        for site in created:
-            entry = entry_of[site.pk]
-            if entry["source"]["private"]:
-                entry["paused"] = True
-                self.report.skips.add("credentials, so the site is paused", entry["url"])
-            settings = _some(entry, SITE_SETTINGS)
-            if any(getattr(site, name) != value for name, value in settings.items()):
-                update_site(site, **settings)
         Setups(self.user, self.report, self.sites, self.topics).restore(valid)
+        self._start_sites()
+
+    def _add_sites(self, entries: Sequence[ExportEntry], topics: Sequence[ExportEntry]) -> None:
+        _infer_all_news(entries, topics)
+        reach = ("name", "depth", "whole_site", "all_news", "browser", "feed_reader", "created_at")
+        wanted = {entry["url"]: _some(entry, (*reach, *SITE_SETTINGS)) for entry in entries}
+        locked = {entry["url"] for entry in entries if entry["source"]["private"]}
+        for url in locked:
+            wanted[url]["paused"] = True
+        check_sites(wanted)
+        ids: dict[str, int] = {}
+        for some in batches(wanted.items(), SITES_AT_ONCE):
+            with self.transactions.next():
+                found, created = ensure_sites(self.user, dict(some), self.report)
+                hold(self.user, found.values())
+            ids |= found
+            for site in created:
+                if site.source.url in locked:
+                    self.report.skips.add("credentials, so the site is paused", site.source.url)
+        self.sites = {entry["id"]: ids[entry["url"]] for entry in entries}
+        self.private = {entry["id"] for entry in entries if entry["source"]["private"]}
+
+    def _start_sites(self) -> None:
+        """Also if nothing was added: an earlier run may have been stopped just before this."""
+        behind = []
+        for some in batches(self.user.subscriptions.values_list("pk", flat=True), SITES_AT_ONCE):
+            with self.transactions.next():
+                follow_tags(self.user, some)
+                behind += mark_stored_sites(self.user, some)
+                release(some)
+        catch_up(behind)
 
     def _find_folders(self, entries: Iterable[ExportEntry]) -> None:
         """Match folders that already exist. None is added: an upload must not name server paths."""
@@ -137,17 +169,22 @@ class _Restoration:
             else:
                 self.report.skips.add("a folder: add it with aigents index, then import again", url)
 
-    def _add_topics(self, entries: Iterable[ExportEntry]) -> None:
+    def _add_topics(self, entries: Sequence[ExportEntry]) -> None:
         """A topic that names another waits until that one is there."""
-        had = list(self.user.topics.all())
-        known = {_meaning(t.name, t.pattern, t.domains): t for t in had} | {t.key: t for t in had}
-        waiting, stalled = deque(entries), 0
+        keys = {entry["key"] for entry in entries}
+        made_here = (topic for topic in self.user.topics.all() if topic.key not in keys)
+        equal = {_meaning(each.name, each.pattern, each.domains): each for each in made_here}
+        # Until a topic named "item" is there, @item would mean the built-in.
+        ordered = sorted(entries, key=lambda entry: entry.get("name", "").casefold() != "item")
+        waiting, stalled = deque(ordered), 0
         while waiting:
             entry = waiting.popleft()
             meaning = _meaning(entry["name"], entry["pattern"], entry["domains"])
-            existing = known.get(entry["key"]) or known.get(meaning)
             try:
-                topic = existing or self._new_topic(entry)
+                with self.transactions.next():
+                    had = self.user.topics.filter(key=entry["key"]).first() or equal.get(meaning)
+                    topic = had or self._new_topic(entry)
+                    limit_to(topic, (self.sites[pk] for pk in entry["sites"] if pk in self.sites))
             except BadInputError as error:
                 if isinstance(error, UnknownTopicError) and stalled < len(waiting):
                     waiting.append(entry)
@@ -156,12 +193,21 @@ class _Restoration:
                     self.report.skips.add("a topic that cannot be saved", str(error))
                 continue
             stalled = 0
-            self.report.count("topics", is_new=existing is None)
+            self.report.count("topics", is_new=had is None)
             self.topics[entry["id"]], self.keys[entry["id"]] = topic, entry["key"]
-            limit_to(topic, (self.sites[pk] for pk in entry["sites"] if pk in self.sites))
+
+    def _add_tags(self, sites: Iterable[ExportEntry], topics: Iterable[ExportEntry]) -> None:
+        for entry in topics:
+            if entry["tags"] and (topic := self.topics.get(entry["id"])) and not topic.everywhere:
+                with self.transactions.next():
+                    topic.tags.add(*tags_named(self.user, entry["tags"]))
+        for some in batches(sites, SITES_AT_ONCE):
+            with self.transactions.next():
+                named = [(self.sites[entry["id"]], entry["tags"]) for entry in some]
+                add_tags(self.user, named, self.report)
 
     def _new_topic(self, entry: ExportEntry) -> Topic:
-        """Save it without sites at first, so that nothing is found before the facts are back."""
+        """Save it without sites at first, so that nothing is found before its key is back."""
         fields = _some(
             entry, ("domains", "word_forms", "surroundings", "tells_gone", "name", "public")
         )
@@ -180,27 +226,40 @@ class _Restoration:
         for entry in entries:
             if entry["site_id"] in self.sites:
                 site, later = self.sites[entry["site_id"]], dict(entry["replaced"])
-                facts = [
-                    Fact(subscription_id=site, key=key, replaced_by=later.get(key))
-                    for key in entry["keys"]
-                ]
-                Fact.objects.bulk_create(facts, ignore_conflicts=True)
+                for keys in batches(entry["keys"], _FACTS_AT_ONCE):
+                    facts = [
+                        Fact(subscription_id=site, key=key, replaced_by=later.get(key))
+                        for key in keys
+                    ]
+                    with self.transactions.next():
+                        Fact.objects.bulk_create(facts, ignore_conflicts=True)
+
+    def _add_prices(self, entries: Iterable[ExportEntry]) -> None:
+        for some in batches(entries, _BATCH):
+            histories = [
+                PriceHistory(**entry | {"subscription_id": self.sites[entry["subscription_id"]]})
+                for entry in some
+                if entry["subscription_id"] in self.sites
+            ]
+            with self.transactions.next():
+                add_earlier_prices(histories)
 
     def _add_findings(self, entries: Iterable[ExportEntry]) -> None:
-        had = Twins(self.user.findings.shown(), (entry["found_at"] for entry in entries))
-        waiting = iter(entries)
-        while pairs := [(self._finding(entry), entry) for entry in islice(waiting, _BATCH)]:
-            usable = [(finding, entry) for finding, entry in pairs if finding]
-            for finding, _ in usable:
-                finding.pk = had.take(finding)
-                self.report.count("findings", is_new=finding.pk is None)
-            new = [each for each, _ in usable if each.pk is None]
-            prefetch_related_objects(new, "subscription__source")
-            keep_secrets(new)
-            Finding.objects.bulk_create(new)
-            index_findings(new)
-            self._add_clicks({finding.pk: entry for finding, entry in usable})
-            self._add_facts_of(new)
+        had = Twins(self.user, (entry["found_at"] for entry in entries))
+        for some in batches(entries, _BATCH):
+            usable = [(finding, entry) for entry in some if (finding := self._finding(entry))]
+            with self.transactions.next():
+                had.note_new()
+                for finding, _ in usable:
+                    finding.pk = had.take(finding)
+                    self.report.count("findings", is_new=finding.pk is None)
+                new = [each for each, _ in usable if each.pk is None]
+                prefetch_related_objects(new, "subscription__source")
+                keep_secrets(new)
+                had.pass_over(Finding.objects.bulk_create(new))
+                index_findings(new)
+                self._add_clicks({finding.pk: entry for finding, entry in usable})
+                self._add_facts_of(new)
 
     def _finding(self, entry: ExportEntry) -> Finding | None:
         site = self.sites.get(entry.get("site_id", 0))
@@ -245,23 +304,31 @@ class _Restoration:
         ReadMark.objects.bulk_create(marks, ignore_conflicts=True)
 
     def _add_preferences(self, valid: Mapping[str, Iterable[ExportEntry]]) -> None:
-        for entry in valid["suggestions"]:
-            same = self.user.suggestions.filter(**_some(entry, ("kind", "value")))
-            self.report.count("answered suggestions", is_new=not (had := same.exists()))
-            if had:
-                same.filter(state="open").update(state=entry.get("state", "open"))
-            else:
-                self.user.suggestions.create(**entry)
-        for entry in valid["open_suggestions"]:
-            had = self.user.suggestions.filter(**_some(entry, ("kind", "value"))).exists()
-            self.report.count("open suggestions", is_new=not had)
-            if not had:
-                self.user.suggestions.create(**entry)
-        for entry in valid["terms"]:
-            is_new = SpecialistTerm.objects.get_or_create(user=self.user, **entry)[1]
-            self.report.count("specialist terms", is_new=is_new)
+        steps: dict[str, Callable[[ExportEntry], None]] = {
+            "suggestions": partial(self._add_suggestion, "answered suggestions"),
+            "open_suggestions": partial(self._add_suggestion, "open suggestions"),
+            "terms": self._add_term,
+        }
+        for section, step in steps.items():
+            for some in batches(valid[section], _BATCH):
+                with self.transactions.next():
+                    for entry in some:
+                        step(entry)
         interests = [(entry["text"], entry["weight"]) for entry in valid["interests"]]
-        add_interests(self.user, interests, self.report)
+        with self.transactions.next():
+            add_interests(self.user, interests, self.report)
+
+    def _add_suggestion(self, things: str, entry: ExportEntry) -> None:
+        same = self.user.suggestions.filter(**_some(entry, ("kind", "value")))
+        self.report.count(things, is_new=not (had := same.exists()))
+        if not had:
+            self.user.suggestions.create(**entry)
+        elif "state" in entry:
+            same.filter(state="open").update(state=entry["state"])
+
+    def _add_term(self, entry: ExportEntry) -> None:
+        is_new = SpecialistTerm.objects.get_or_create(user=self.user, **entry)[1]
+        self.report.count("specialist terms", is_new=is_new)
 
 
 def _infer_all_news(sites: Iterable[ExportEntry], topics: Sequence[ExportEntry]) -> None:

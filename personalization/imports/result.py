@@ -3,12 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 from aigents_lib.errors import BadInputError
 from crawling.net.urlnorm import host_of, normalise, origin_of, resolve
 from crawling.profiles import watched_url
 from crawling.translators.cleanup import clean
+from search.tags import as_name
 
 _PRIVATE_HOST = re.compile(
     r"""[^.]+ | [\d.]+ | .*:.*
@@ -41,6 +43,7 @@ _ADDRESS = re.compile(r"://|@|^www\.|\d{6}|\?\w+=")
 _LONGEST_TEXT = 1000
 MOST_SITES = 20_000
 MOST_EXAMPLES = 5
+MOST_NAMED = 1000
 
 
 def public_address(url: str) -> str:
@@ -62,6 +65,23 @@ def public_words(text: str) -> str:
     return " ".join(part for part in parts if not _ADDRESS.search(part))
 
 
+LOST_SELECTOR = "a selector, so the site is paused until you have picked its region"
+
+
+@dataclass
+class Watch:
+    """How another page monitor watched an address."""
+
+    interval: timedelta | None = None
+    hours: str = ""
+    zone: str = ""  # of its hours
+    paused: bool = False
+    lacks_selector: bool = False  # one of what to watch cannot be used
+    browser: bool = False
+    only: list[str] = field(default_factory=list)  # the paths of regions, as is the next
+    ignored: list[str] = field(default_factory=list)
+
+
 class SiteRow(NamedTuple):
     url: str
     name: str = ""
@@ -69,6 +89,8 @@ class SiteRow(NamedTuple):
     topic: str = ""
     place: str = ""  # where in the file it stands
     is_feed: bool = False  # the file says so
+    tags: tuple[str, ...] = ()
+    watch: Watch | None = None
 
 
 class InterestRecord(NamedTuple):
@@ -93,6 +115,12 @@ class Skips:
         if example and len(self.examples[reason]) < MOST_EXAMPLES:
             self.examples[reason].append(clean(example)[:300])
 
+    def name(self, what: str, where: str) -> None:
+        """A setting that is not carried over. Each site is named, so that it can be seen to."""
+        self.counts[what] += 1
+        if len(self.examples[what]) < MOST_NAMED:
+            self.examples[what].append(clean(where)[:300])
+
 
 @dataclass
 class FileContents:
@@ -106,7 +134,10 @@ class FileContents:
         if len(self.sites) >= MOST_SITES:
             raise BadInputError(f"It has more than {MOST_SITES:,} sites. Split it.")
         try:
-            self.sites.append(row._replace(url=watched_url(row.url), name=clean(row.name)[:300]))
+            tags = tuple(filter(None, map(as_name, row.tags)))
+            self.sites.append(
+                row._replace(url=watched_url(row.url), name=clean(row.name)[:300], tags=tags)
+            )
         except BadInputError as error:
             self.skips.add("not a web address", f"{row.place}: {error}")
 

@@ -16,20 +16,22 @@ from crawling.leads.models import Lead
 from crawling.models import Site
 from crawling.profiles import watched_url
 from crawling.regions.models import Region
+from crawling.steps.api import StepSerializer
 from personalization.alerts.models import Rule
 from personalization.alerts.rules import FIELDS as RULE_FIELDS
 from personalization.frame.hosts import SETTINGS as HOST_SETTINGS
 from personalization.frame.models import Banner, Host
 from personalization.suggestions.models import Suggestion
+from search.api import TagNames
 from search.documents import ITEM_FIELDS
 from search.models import MAX_URL_LENGTH
 from search.patterns import compile_pattern
+from search.tags import as_name
 
 VERSION = 1
-# What `update_site` checks and sets, once the site and its facts are there.
 SITE_SETTINGS = (
     *("quick", "max_pages", "max_time", "paused"),
-    *("min_interval", "max_interval", "read_within"),
+    *("min_interval", "max_interval", "read_within", "hours"),
 )
 
 
@@ -53,17 +55,23 @@ def _moment(**options: Any) -> serializers.DateTimeField:
     return serializers.DateTimeField(default_timezone=UTC, validators=validators, **options)
 
 
+class _Tags(TagNames):
+    def to_internal_value(self, data: Any) -> list[str]:
+        return [name for name in map(as_name, super().to_internal_value(data)) if name]
+
+
 class SiteEntry(serializers.ModelSerializer[Site]):
     id = serializers.IntegerField()
     url = serializers.CharField()
     depth = serializers.IntegerField(min_value=0, max_value=10_000, allow_null=True, default=None)
     private = serializers.BooleanField(source="source.private", default=False)
     created_at = _moment(required=False)
+    tags = _Tags(default=list)
 
     class Meta:
         model = Site
         fields = ["id", "url", "name", "depth", "whole_site", "private", "created_at"]
-        fields += ["all_news", "browser", "feed_reader", *SITE_SETTINGS]
+        fields += ["all_news", "browser", "feed_reader", "tags", *SITE_SETTINGS]
 
     def validate_url(self, url: str) -> str:
         return watched_url(url)
@@ -81,6 +89,7 @@ class TopicEntry(serializers.Serializer[Any]):
     public = serializers.BooleanField(default=False)
     everywhere = serializers.BooleanField(default=True)
     sites = serializers.ListField(child=serializers.IntegerField(), default=list)
+    tags = _Tags(default=list)
     published_sites = serializers.ListField(child=serializers.IntegerField(), required=False)
     created_at = _moment()
 
@@ -148,6 +157,23 @@ class FactsEntry(serializers.Serializer[Any]):
     )
 
 
+class PricesEntry(serializers.Serializer[Any]):
+    """The prices that one product has had."""
+
+    site_id = serializers.IntegerField(source="subscription_id")
+    key = Key()
+    currency = _text(20, default="")
+    points = serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField(), min_length=2, max_length=2),
+        min_length=1,
+    )
+
+    def validate_points(self, points: list[list[float]]) -> list[list[float]]:
+        if not all(_is_plain(number) for point in points for number in point):
+            raise BadInputError("points: each is a time and a price.")
+        return points
+
+
 class AnswerEntry(serializers.ModelSerializer[Suggestion]):
     class Meta:
         model = Suggestion
@@ -195,6 +221,13 @@ class AccessEntry(serializers.Serializer[Any]):
     render = serializers.BooleanField(default=False)
 
 
+class StepsEntry(serializers.Serializer[Any]):
+    """Secrets are left out."""
+
+    site_id = serializers.IntegerField()
+    steps = StepSerializer(many=True)
+
+
 class LeadEntry(serializers.ModelSerializer[Lead]):
     site_id = serializers.IntegerField()
     parameters = _text(4000, default="")
@@ -230,10 +263,11 @@ class RegionEntry(serializers.ModelSerializer[Region]):
 
 class RuleEntry(serializers.ModelSerializer[Rule]):
     topic_id = serializers.IntegerField(allow_null=True)
+    tag = serializers.CharField(allow_null=True, default=None)
 
     class Meta:
         model = Rule
-        fields = ["topic_id", *RULE_FIELDS]
+        fields = ["topic_id", "tag", *RULE_FIELDS]
 
 
 class TrustEntry(serializers.Serializer[Any]):
@@ -271,6 +305,7 @@ SECTIONS: dict[str, type[serializers.Serializer[Any]]] = {
     "topics": TopicEntry,
     "findings": FindingEntry,
     "facts": FactsEntry,
+    "prices": PricesEntry,
     "suggestions": AnswerEntry,
     "open_suggestions": OfferEntry,
     "interests": InterestEntry,
@@ -278,6 +313,7 @@ SECTIONS: dict[str, type[serializers.Serializer[Any]]] = {
     "folders": FolderEntry,
     "account": AccountEntry,
     "access": AccessEntry,
+    "steps": StepsEntry,
     "leads": LeadEntry,
     "regions": RegionEntry,
     "alert_rules": RuleEntry,

@@ -1,13 +1,12 @@
-"""Exports and restores a user's leads, regions, alert rules, trust, hosts and banners.
+"""Exports and restores a user's steps, leads, regions, alert rules, trust, hosts and banners.
 
 Each is restored through the function that its own page calls, and so is validated the same way.
 """
 
 import base64
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
-
-from django.db import transaction
 
 from aigents_lib.errors import BadInputError
 from aigents_lib.users import User
@@ -16,18 +15,23 @@ from crawling.leads.edits import save_lead
 from crawling.leads.models import Access, Lead
 from crawling.leads.order import set_threshold
 from crawling.models import Schedule, Site
+from crawling.net.steps import Step
 from crawling.net.urlnorm import start_url
 from crawling.regions.edits import save_region
 from crawling.regions.models import Region
+from crawling.steps.edits import set_steps, steps_of
 from personalization.alerts.models import Rule
-from personalization.alerts.rules import set_rule
+from personalization.alerts.rules import owner_fields, set_rule
 from personalization.feed.trust import links_of, request_trust
 from personalization.frame.banners import banners_of, save_banner
-from personalization.frame.hosts import add_host, hosts_of
+from personalization.frame.hosts import add_host, hosts_of, keep_pins
 from personalization.frame.models import Banner, Host
 from personalization.imports import schema
+from personalization.imports.batches import transactions_of
+from personalization.imports.holds import hold
 from personalization.imports.result import ImportReport
 from search.models import Topic
+from search.tags import tags_named
 
 ExportEntry = dict[str, Any]
 
@@ -42,6 +46,7 @@ def exported(user: User) -> dict[str, Iterable[object]]:
     return {
         "account": [{"time_zone": user.time_zone}] if user.time_zone != "UTC" else [],
         "access": of_sites(schema.AccessEntry, Access.objects.exclude(threshold=1, render=False)),
+        "steps": of_sites(schema.StepsEntry, Access.objects.exclude(steps=[])),
         "leads": of_sites(schema.LeadEntry, Lead.objects),
         "regions": of_sites(schema.RegionEntry, Region.objects),
         "alert_rules": map(schema.RuleEntry().to_representation, rules),
@@ -75,6 +80,7 @@ class Setups:
         steps: dict[str, tuple[str, Callable[[ExportEntry], bool]]] = {
             "account": ("time zones", self._time_zone),
             "access": ("reading settings", self._access),
+            "steps": ("lists of steps", self._steps),
             "leads": ("leads", self._lead),
             "regions": ("regions", self._region),
             "alert_rules": ("alert rules", self._rule),
@@ -82,19 +88,26 @@ class Setups:
             "hosts": ("hosts", self._host),
             "banners": ("banners", self._banner),
         }
-        paused = Schedule.objects.filter(
-            source__subscriptions__user=self.user, source__subscriptions__site__paused=True
-        )
-        asked_for = list(paused.filter(requested=True).values_list("pk", flat=True))
+        transactions = transactions_of(self.user)
         for section, (things, step) in steps.items():
             for entry in valid[section]:
                 try:
-                    with transaction.atomic():
+                    with transactions.next(), self._without_a_crawl(entry.get("site_id", 0)):
                         self.report.count(things, is_new=step(dict(entry)))
                 except BadInputError as error:
                     self.report.skips.add(f"{things} that cannot be set up here", str(error))
-        # Saving a lead asks for a crawl, which a site that awaits its credentials must not get.
-        paused.exclude(pk__in=asked_for).update(requested=False)
+
+    @contextmanager
+    def _without_a_crawl(self, site_id: int) -> Iterator[None]:
+        """Saving a lead asks for a crawl, which a site that awaits its credentials must not get."""
+        pk = self.sites.get(site_id, 0)
+        paused = Site.objects.filter(pk=pk, paused=True).values("source")
+        schedule = Schedule.objects.filter(source__in=paused, requested=True)
+        was_asked_for = schedule.exists()
+        yield
+        if not was_asked_for:
+            schedule.update(requested=False)
+        hold(self.user, [pk])
 
     def _time_zone(self, entry: ExportEntry) -> bool:
         if is_new := self.user.time_zone == "UTC":
@@ -108,6 +121,12 @@ class Setups:
             set_threshold(site, entry["threshold"])
             if entry["render"]:
                 set_rendering(site, "always")
+        return is_new
+
+    def _steps(self, entry: ExportEntry) -> bool:
+        site = self._site(entry)
+        if is_new := not steps_of(site):
+            set_steps(site, [Step(**step) for step in entry["steps"]], needs_secrets=False)
         return is_new
 
     def _lead(self, entry: ExportEntry) -> bool:
@@ -127,9 +146,10 @@ class Setups:
         topic_id = entry.pop("topic_id")
         if topic_id is not None and topic_id not in self.topics:
             raise BadInputError("Its topic was skipped.")
-        topic = self.topics.get(topic_id)
-        if is_new := not Rule.objects.filter(user=self.user, topic=topic).exists():
-            set_rule(self.user, topic, **entry)
+        tag = entry.pop("tag")
+        owner = tags_named(self.user, [tag])[0] if tag else self.topics.get(topic_id)
+        if is_new := not Rule.objects.filter(user=self.user, **owner_fields(owner)).exists():
+            set_rule(self.user, owner, **entry)
         return is_new
 
     def _trust(self, entry: ExportEntry) -> bool:
@@ -143,7 +163,9 @@ class Setups:
         if host := hosts_of(self.user).filter(url=url).first():
             self.hosts[pk] = host
             return False
+        pins = entry.pop("pinned", [])
         host = add_host(self.user, url, **entry.pop("site", {}), **entry)
+        keep_pins(host, pins)
         # Keys are public, so only a superuser may keep one: others could hijack a site's tag.
         if self.user.is_superuser and not Host.objects.filter(key=key).exists():
             host.revise(key=key)

@@ -9,9 +9,10 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Max
 
 from aigents_lib.hashing import hash_of
+from aigents_lib.users import User
 from search.models import Finding
 
 # Two installations that watch one site see the same news about this far apart.
@@ -25,8 +26,11 @@ class _Stored(NamedTuple):
 
 
 class Twins:
-    def __init__(self, stored: QuerySet[Finding], times: Iterable[datetime]) -> None:
+    def __init__(self, user: User, times: Iterable[datetime]) -> None:
         """`times` are those of the export's findings. A stored one of such a time is a copy."""
+        self._user = user
+        self._last = Finding.objects.aggregate(last=Max("pk"))["last"] or 0
+        stored = user.findings.shown().filter(pk__lte=self._last)
         exported = set(times) if stored.exists() else set()
         self._copies: dict[tuple[int, datetime], list[int]] = defaultdict(list)
         self._others: dict[int, list[_Stored]] = defaultdict(list)
@@ -35,6 +39,18 @@ class Twins:
                 self._copies[_identity(each), each.found_at].append(each.pk)
             else:
                 self._others[_identity(each)].append(_Stored(each.pk, each.found_at, each.initial))
+
+    def note_new(self) -> None:
+        """Note what was stored since the last call, as by another import of the same file."""
+        # By id alone: with the user in the query, the database would walk all their findings.
+        for each in Finding.objects.filter(pk__gt=self._last).order_by("-pk").iterator():
+            self._last = max(self._last, each.pk)
+            if each.user_id == self._user.pk:
+                self._copies[_identity(each), each.found_at].append(each.pk)
+
+    def pass_over(self, added: Iterable[Finding]) -> None:
+        """What this import added is not the twin of its later entries."""
+        self._last = max([self._last, *(each.pk for each in added)])
 
     def take(self, finding: Finding) -> int | None:
         """The id of its stored twin, which is then no other finding's."""

@@ -4,7 +4,7 @@ from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from aigents_lib.errors import BadInputError
+from aigents_lib.errors import BadInputError, WorkFailedError
 from aigents_lib.requests import UserRequest
 from aigents_lib.users import User
 from personalization.imports.exporter import FORMATS, as_file
@@ -16,7 +16,7 @@ def index(request: UserRequest) -> HttpResponse:
     if request.method == "POST":
         try:
             context["report"] = import_upload(request.user, request.FILES.getlist("file"))
-        except BadInputError as error:
+        except (BadInputError, WorkFailedError) as error:
             context["error"] = str(error)
     return render(request, "imports/index.html", context)
 

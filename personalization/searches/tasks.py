@@ -7,7 +7,7 @@ from aigents_lib.users import User
 from personalization.searches.models import DEFAULT_SECONDS, LiveSearch
 
 
-@job("crawl")
+@job("fetch")
 def run_live_search(pk: int) -> None:
     from personalization.searches.live import run
 

@@ -1,28 +1,34 @@
 """“More like this”: makes a topic's pattern from one finding.
 
-The values in its sentence become variables, between the sentence's key words.
+The values in its sentence become variables, between the sentence's key words. For a product, a job
+or another item, the topic is of items with the key words of its name.
 """
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import chain, combinations, islice, pairwise
 from typing import NamedTuple
 
 from aigents_lib.errors import BadInputError
 from aigents_lib.users import User
+from search.documents import Block, Document, Item
 from search.models import Finding
+from search.news.subjects import STOPS
 from search.patterns import Matcher, compile_pattern, quote
 from search.text.sentences import split_sentences
 from search.text.tokens import is_unspaced, tokenise
 from search.text.values import Value, find_values
 from search.text.words import is_stop_word, words
+from search.topics import is_plain_words, preview_on, same_topic
 
 MOST_VALUES = 4
 KEYWORDS = 2
 _VARIABLE_KINDS = {"number", "money", "percent", "date", "time"}
 _SENTENCE_LENGTH = 1000
 _COMPARED = 500
+_MOST_SENTENCES, _MOST_RANKED, _MOST_TRIED = 20, 4, 40
+NO_WORDS = "This finding has no words to make a topic of."
 
 
 class _Word(NamedTuple):
@@ -33,18 +39,24 @@ class _Word(NamedTuple):
 
 def pattern_like(text: str, language: str = "", others: Sequence[str] = ()) -> str:
     """`others` are more texts of the reader's, which tell a subject's words from common ones."""
+    for pattern in _patterns_like(text, language, others):
+        return pattern
+    raise BadInputError(NO_WORDS)
+
+
+def _patterns_like(text: str, language: str, others: Sequence[str]) -> Iterator[str]:
+    """The best first. Each matches a sentence of the text."""
     parts = (each for part in text.split(" · ") for each in split_sentences(part))
-    sentences = [each[:_SENTENCE_LENGTH] for each in parts]
+    sentences = [each[:_SENTENCE_LENGTH] for each in islice(parts, _MOST_SENTENCES)]
     spread = Counter(word for other in others for word in set(words(other)))
     for sentence in sentences:
         if (values := _values(sentence, language)) and _words(sentence, values):
             pattern = _around_values(sentence, values)
             if any(Matcher({"": compile_pattern(pattern)}).find([sentence], language)):
-                return pattern
+                yield pattern
     for sentence in sentences:
-        if found := _words(sentence, []):
-            return _of_keywords(found, spread, len(others))
-    raise BadInputError("This finding has no words to make a topic of.")
+        found = _words(sentence, _values(sentence, language)) or _words(sentence, [])
+        yield from _of_keywords(found, spread, len(others))
 
 
 def _values(sentence: str, language: str) -> list[Value]:
@@ -69,7 +81,7 @@ def _around_values(sentence: str, values: list[Value]) -> str:
     return " ".join(source for _, source in sorted(parts))
 
 
-def _of_keywords(found: list[_Word], spread: Counter[str], texts: int) -> str:
+def _of_keywords(found: list[_Word], spread: Counter[str], texts: int) -> Iterator[str]:
     """The rarest words that other texts have too; failing those, the longest."""
 
     def rank(word: str) -> tuple[bool, int, int]:
@@ -77,8 +89,9 @@ def _of_keywords(found: list[_Word], spread: Counter[str], texts: int) -> str:
         return not recurs, spread[word], -len(word)
 
     ranked = sorted(dict.fromkeys(word.text for word in found), key=rank)
-    chosen = " ".join(map(quote, ranked[:KEYWORDS]))
-    return f"({chosen})" if len(ranked) > 1 else chosen
+    quoted = [quote(word) for word in ranked[:_MOST_RANKED]]
+    yield from (f"({' '.join(chosen)})" for chosen in combinations(quoted, KEYWORDS))
+    yield from quoted
 
 
 def _words(sentence: str, values: list[Value]) -> list[_Word]:
@@ -101,6 +114,36 @@ def _words(sentence: str, values: list[Value]) -> list[_Word]:
 
 
 def more_like(user: User, finding: Finding) -> str:
+    """A pattern that matches the finding, and that none of the user's topics has."""
     others = user.findings.shown().exclude(url=finding.url).order_by("-found_at", "-pk")
-    texts = list(others.values_list("text", flat=True)[:_COMPARED])
-    return pattern_like(finding.text, finding.page.language if finding.page else "", texts)
+    rows = list(others.values_list("title", "text")[:_COMPARED])
+    language = finding.page.language if finding.page else ""
+    patterns = _patterns_like(_said(finding), language, [text for _, text in rows])
+    if finding.item and not user.topics.filter(name__iexact="item").exists():
+        spread = Counter(word for title, _ in rows for word in set(words(title)))
+        named = _of_keywords(
+            _words(finding.title, _values(finding.title, language)), spread, len(rows)
+        )
+        of_items = (f"@item {pattern}" for pattern in named)
+        # A sentence of an item's page is about more than the item.
+        is_sentence = finding.text.endswith(STOPS) and finding.title not in finding.text
+        patterns = chain(patterns, of_items) if is_sentence else chain(of_items, patterns)
+    document, had = _as_document(finding, language), None
+    for pattern in islice(patterns, _MOST_TRIED):
+        if topic := same_topic(user, pattern):
+            had = had or topic
+        elif preview_on(user, pattern, document, finding.url, word_forms=is_plain_words(pattern)):
+            return pattern
+    raise BadInputError(f'Your topic "{had}" already finds more like this.' if had else NO_WORDS)
+
+
+def _said(finding: Finding) -> str:
+    """Of changed text, the finding's own `text` may be an excerpt."""
+    return finding.added or finding.removed or finding.text
+
+
+def _as_document(finding: Finding, language: str) -> Document:
+    """Its page may have changed since."""
+    blocks = tuple(Block(line) for line in _said(finding).replace(" · ", "\n").split("\n"))
+    item = Item(finding.title, finding.url, end=len(blocks), **finding.item)
+    return Document(language=language, blocks=blocks, items=(item,) if finding.item else ())

@@ -59,7 +59,7 @@ def edit(request: UserRequest, pk: int) -> HttpResponse:
 
 def more_like_this(request: UserRequest, pk: int) -> HttpResponse:
     finding = get_object_or_404(visible_findings(request.user), pk=pk)
-    pattern = ""
     with errors_as_messages(request):
         pattern = more_like(request.user, finding)
-    return redirect(reverse("search:new-topic", query={"pattern": pattern}))
+        return redirect(reverse("search:new-topic", query={"pattern": pattern}))
+    return redirect("feed:index")

@@ -23,6 +23,7 @@ class SecretFeedSerializer(serializers.Serializer[SecretFeed]):
     title = serializers.CharField(read_only=True)
     topic = _id_field("topic_id")
     site = _id_field("site_id")
+    tag = _id_field("tag_id")
     rss_url = serializers.SerializerMethodField()
     atom_url = serializers.SerializerMethodField()
     created_at = serializers.DateTimeField(read_only=True)
@@ -34,13 +35,13 @@ class SecretFeedSerializer(serializers.Serializer[SecretFeed]):
         return address_of(self.context["request"], feed, "atom")
 
     def create(self, validated_data: dict[str, Any]) -> SecretFeed:
-        topic, site = validated_data.get("topic_id"), validated_data.get("site_id")
-        return open_feed(self.context["request"].user, topic=topic, site=site)
+        subject = {name.removesuffix("_id"): pk for name, pk in validated_data.items()}
+        return open_feed(self.context["request"].user, **subject)
 
 
 @extend_schema_view(
     list=extend_schema(summary="List your secret feeds"),
-    create=extend_schema(summary="Get a secret feed of a topic, a site or, with neither, all news"),
+    create=extend_schema(summary="Get a secret feed of a topic, a site, a tag or else all news"),
     retrieve=extend_schema(summary="Show a secret feed's addresses"),
     destroy=extend_schema(summary="Revoke a secret feed"),
 )

@@ -16,20 +16,24 @@ from search.models import Topic
 
 
 @transaction.atomic
-def open_feed(user: User, *, topic: int | None = None, site: int | None = None) -> SecretFeed:
-    """The feed of a topic, of a site or of all news. It is made if there is none."""
-    if topic is not None and site is not None:
-        raise BadInputError("A feed is of a topic or of a site, not both.")
+def open_feed(
+    user: User, *, topic: int | None = None, site: int | None = None, tag: int | None = None
+) -> SecretFeed:
+    """The feed of a topic, a site, a tag or all news. It is made if there is none."""
+    if (topic, site, tag).count(None) < 2:
+        raise BadInputError("A feed is of a topic, a site or a tag, not of several.")
+    if tag is not None and not user.tags.filter(pk=tag).exists():
+        raise BadInputError(f"You have no tag with the id {tag}.")
     if topic is not None and not user.topics.filter(pk=topic).exists():
         raise BadInputError(f"You have no topic with the id {topic}.")
     if site is not None and not user.subscriptions.filter(pk=site, reports_news=True).exists():
         raise BadInputError(f"You have no site with the id {site}.")
-    existing = user.secret_feeds.filter(topic=topic, site=site).first()
-    return existing or user.secret_feeds.create(topic_id=topic, site_id=site)
+    existing = user.secret_feeds.filter(topic=topic, site=site, tag=tag).first()
+    return existing or user.secret_feeds.create(topic_id=topic, site_id=site, tag_id=tag)
 
 
 def feeds_of(user: User) -> QuerySet[SecretFeed]:
-    return user.secret_feeds.select_related("topic", "site__source").order_by("pk")
+    return user.secret_feeds.select_related("topic", "tag", "site__source").order_by("pk")
 
 
 def address_of(request: HttpRequest, feed: SecretFeed, kind: str) -> str:
@@ -37,7 +41,7 @@ def address_of(request: HttpRequest, feed: SecretFeed, kind: str) -> str:
 
 
 def secret_ids(feed: SecretFeed, limit: int) -> list[int]:
-    query = FeedQuery(order="newest", site=feed.site_id, topic=feed.topic_id)
+    query = FeedQuery(order="newest", site=feed.site_id, topic=feed.topic_id, tag=feed.tag_id)
     return newest_ids(feed.user, query, limit)
 
 

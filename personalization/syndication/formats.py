@@ -14,6 +14,8 @@ from aigents_lib.controls import NOT_XML, UNPRINTABLE
 from aigents_lib.users import User
 from crawling.images.links import finding_image_path
 from personalization.feed.items import FeedItem, load_items
+from personalization.feed.stories import STORY_FIELDS, and_more, group_stories
+from search.models import Finding
 from search.templatetags.ui import web_url
 
 LONGEST_TITLE = 200
@@ -44,16 +46,41 @@ def items_of(user: User, ids: Sequence[int], *, public: bool = False) -> list[Fe
     return [item.for_others() for item in items] if public else items
 
 
+def stories_of(
+    user: User, ids: Sequence[int], limit: int, *, public: bool = False
+) -> list[FeedItem]:
+    """The stories of the first `limit` findings, each with its other matches among the rest."""
+    rows = Finding.objects.filter(pk__in=ids).only(*STORY_FIELDS).in_bulk()
+    first = set(ids[:limit])
+    stories = [
+        [finding.pk for finding in story]
+        for story in group_stories(rows[pk] for pk in ids if pk in rows)
+        if any(finding.pk in first for finding in story)
+    ]
+    wanted = [pk for story in stories for pk in story]
+    items = {item.finding.pk: item for item in items_of(user, wanted, public=public)}
+    leads = []
+    for story in stories:
+        if present := [items[pk] for pk in story if pk in items]:
+            lead, *lead.more = present
+            lead.more_ids = [each.finding.pk for each in lead.more]
+            leads.append(lead)
+    return leads
+
+
 def entry_of(item: FeedItem, origin: str) -> FeedEntry:
     finding = item.finding
     image = (path := finding_image_path(finding)) and origin + path
-    context = {"finding": finding, "summary": item.summary, "image": image, "origin": origin}
-    headline = finding.headline if item.summary is None else finding.title
+    context = {"item": item, "matches": [item, *item.more], "image": image, "origin": origin}
+    title = title_line(finding.headline if item.summary is None else finding.title)
+    if item.more:
+        more = f" ({and_more(len(item.more))})"
+        title = Truncator(title).chars(LONGEST_TITLE - len(more)) + more
     # The time is part of it: another installation, or a restored one, reuses numbers.
     name = f"aigents:{finding.pk}:{finding.found_at.timestamp():.0f}"
     return FeedEntry(
         id=uuid.uuid5(uuid.NAMESPACE_URL, name).urn,
-        title=title_line(headline),
+        title=title,
         html=_xml_safe(get_template("syndication/entry.html").render(context)).strip(),
         url=_xml_safe(web_url(finding.url)) or f"{origin}/",
         image=image,

@@ -7,11 +7,11 @@ from django.db import models
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from search.models import Subscription, Topic
+from search.models import Subscription, Tag, Topic
 
 
 class SecretFeed(models.Model):
-    """Of a topic, of a site, or with neither of the whole newsfeed. Deleting it revokes it."""
+    """Of a topic, a site or a tag, or else of the whole newsfeed. Deleting it revokes it."""
 
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="secret_feeds"
@@ -22,6 +22,7 @@ class SecretFeed(models.Model):
     site = models.ForeignKey(
         Subscription, null=True, blank=True, on_delete=models.CASCADE, related_name="+"
     )
+    tag = models.ForeignKey(Tag, null=True, blank=True, on_delete=models.CASCADE, related_name="+")
     key = models.UUIDField(default=uuid.uuid4, editable=False)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -30,12 +31,17 @@ class SecretFeed(models.Model):
 
     @property
     def title(self) -> str:
-        return str(self.topic or self.site or "All news")
+        return str(self.topic or self.site or self.tag or "All news")
 
     @property
     def secret(self) -> str:
         """Derived, not stored: the database alone does not give the address away."""
         return salted_hmac("aigents.feeds", str(self.key), algorithm="sha256").hexdigest()[:32]
+
+    @property
+    def calendar_secret(self) -> str:
+        """One of its own, since a calendar is shared with people who are not to read the news."""
+        return salted_hmac("aigents.calendars", str(self.key), algorithm="sha256").hexdigest()[:32]
 
 
 class FeedVersion(models.Model):

@@ -19,7 +19,7 @@ from personalization.syndication.formats import (
     CONTENT_TYPES,
     FeedHeader,
     entry_of,
-    items_of,
+    stories_of,
     write_feed,
 )
 from personalization.syndication.models import SecretFeed
@@ -28,6 +28,8 @@ from search.models import Finding
 USUAL_ENTRIES = 100
 MOST_ENTRIES = 1000
 ON_THE_PAGE = 50
+# How far past the limit the other matches of the last stories are looked for.
+_REST_OF_STORIES = 500
 
 
 @login_not_required
@@ -37,8 +39,8 @@ def secret_feed(request: HttpRequest, pk: int, secret: str, kind: str) -> HttpRe
     feed = active.select_related("user", "topic", "site__source").filter(pk=pk).first()
     if feed is None or not constant_time_compare(secret, feed.secret):
         raise Http404
-    ids = feeds.secret_ids(feed, _limit(request))
-    narrowed = {"topic": feed.topic_id, "site": feed.site_id}
+    ids = feeds.secret_ids(feed, _limit(request) + _REST_OF_STORIES)
+    narrowed = {"topic": feed.topic_id, "site": feed.site_id, "tag": feed.tag_id}
     page = reverse("feed:index", query={name: pk for name, pk in narrowed.items() if pk})
     header = _header(request, feed.title, page, feed.created_at, ids)
     response = _answer(request, kind, header, feed.user, ids, public=False)
@@ -51,7 +53,7 @@ def secret_feed(request: HttpRequest, pk: int, secret: str, kind: str) -> HttpRe
 @require_safe
 def public_feed(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
     topic = get_object_or_404(feeds.public_topics(), pk=pk)
-    ids = feeds.public_ids(topic, _limit(request))
+    ids = feeds.public_ids(topic, _limit(request) + _REST_OF_STORIES)
     page = reverse("syndication:public", args=[pk])
     header = _header(request, str(topic), page, topic.created_at, ids)
     response = _answer(request, kind, header, topic.user, ids, public=True)
@@ -63,9 +65,10 @@ def public_feed(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
 @require_safe
 def public_page(request: HttpRequest, pk: int) -> HttpResponse:
     topic = get_object_or_404(feeds.public_topics(), pk=pk)
+    ids = feeds.public_ids(topic, ON_THE_PAGE + _REST_OF_STORIES)
     context = {
         "topic": topic,
-        "items": items_of(topic.user, feeds.public_ids(topic, ON_THE_PAGE), public=True),
+        "items": stories_of(topic.user, ids, ON_THE_PAGE, public=True),
         "rss": request.build_absolute_uri(reverse("syndication:public-rss", args=[pk])),
         "atom": request.build_absolute_uri(reverse("syndication:public-atom", args=[pk])),
     }
@@ -105,13 +108,14 @@ def _answer(
     public: bool,
 ) -> HttpResponse:
     """Findings never change, so their ids decide a conditional request before any rendering."""
-    etag = f'W/"{hash_of(header, *ids) % 2**64:x}"'
+    etag = f'W/"{hash_of(header, _limit(request), *ids) % 2**64:x}"'
     content = hash_of(header.title, *ids)
     modified = feeds.changed_at(user, f"{header.id} {_limit(request)}", content)
     response = get_conditional_response(request, etag, modified)
     if response is None:
         origin = origin_of(request)
-        entries = [entry_of(item, origin) for item in items_of(user, ids, public=public)]
+        stories = stories_of(user, ids, _limit(request), public=public)
+        entries = [entry_of(item, origin) for item in stories]
         response = HttpResponse(write_feed(kind, header, entries), CONTENT_TYPES[kind])
     response["ETag"], response["Last-Modified"] = etag, http_date(modified)
     return response

@@ -22,7 +22,7 @@ from search.publication import (
 
 
 class SubjectForm(forms.Form):
-    of = forms.RegexField(r"^(all|(topic|site)-[0-9]{1,18})$")
+    of = forms.RegexField(r"^(all|(topic|site|tag)-[0-9]{1,18})$")
 
     def subject(self) -> dict[str, int]:
         if not self.is_valid():
@@ -48,6 +48,7 @@ def feeds(request: UserRequest) -> HttpResponse:
         ],
         "sites": sorted(sites, key=lambda site: site.title.casefold()),
         "topics": topics,
+        "tags": user.tags.all(),
         "public_topics": [topic for topic in topics if topic.public],
         "origin": origin_of(request),
     }

@@ -7,6 +7,7 @@
    data-key="n"             on a link, button or field: the key clicks or focuses it ("g s": two keys)
    data-poll="URL"          on an element with an id: every data-every seconds (2), is replaced by the
                             element of that id at URL ("" is this page), until that has no data-poll
+   data-holds               on a checkbox in that element: it is not replaced while this is ticked
    data-js, data-no-js      shown only with, or only without, JavaScript
 
    A page lists its own keys in base.html's block `shortcuts`, as dt and dd. */
@@ -33,6 +34,7 @@ function isInUse(element) {
   const selection = getSelection();
   return (
     element.querySelector(".menu[open], dialog[open], :is(input, select, textarea):focus") ||
+    element.querySelector("[data-holds]:checked") ||
     (!selection.isCollapsed && element.contains(selection.anchorNode))
   );
 }

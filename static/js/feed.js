@@ -20,7 +20,8 @@ async function send(form, action) {
     method: "POST",
     body,
     headers: { Accept: "application/json" },
-    keepalive: true,
+    // Browsers refuse to keep more than 64 kB alive.
+    keepalive: body.toString().length < 30_000,
   });
   if (response.status !== 204) throw new Error(`The server answered ${response.status}.`);
 }
@@ -96,6 +97,7 @@ const KEYS = {
   j: () => move(1),
   k: () => move(-1),
   o: () => current?.querySelector("[data-open]")?.click(),
+  r: () => control(current, "article")?.click(),
   c: () => control(current, "check")?.click(),
   m: () => control(current, "read")?.click(),
   u: undo,

@@ -27,7 +27,8 @@ async function tryOut(examples = []) {
   body.delete("second");
   const trial = document.querySelector("#trial");
   try {
-    const response = await fetch(location.href, { method: "POST", body, signal: asking.signal });
+    const headers = { "X-Requested-With": "fetch" };
+    const response = await fetch(location.href, { method: "POST", body, headers, signal: asking.signal });
     const answer = new DOMParser().parseFromString(await response.text(), "text/html");
     const fresh = answer.querySelector("#trial");
     for (const element of fresh.querySelectorAll("[data-js]")) element.hidden = false;

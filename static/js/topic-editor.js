@@ -11,7 +11,8 @@ let stale = false;
 async function fetchPreview() {
   const body = new URLSearchParams(new FormData(form));
   body.set("preview", "fragment");
-  const response = await fetch(location.pathname, { method: "POST", body }).catch(() => null);
+  const headers = { "X-Requested-With": "fetch" };
+  const response = await fetch(location.pathname, { method: "POST", body, headers }).catch(() => null);
   if (response?.ok && !response.redirected) return response.text();
   return '<p class="notice warning" data-summary>No preview: the server did not answer, or you are signed out.</p>';
 }

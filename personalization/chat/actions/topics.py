@@ -119,7 +119,7 @@ def _topic_named(turn: Turn, argument: str) -> Topic:
         turn,
         list(turn.user.topics.order_by("pk")),
         required(argument, "Which topic?"),
-        lambda topic: [topic.name, topic.pattern, f"#{topic.pk}"],
+        lambda topic: [str(topic), topic.pattern, f"#{topic.pk}"],
         "topic",
     )
 

@@ -3,25 +3,28 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import NamedTuple
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
-from django.db.models.functions import Left
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast, Left, Length
 from django.utils import timezone
 
+from aigents_lib.prepared import prepared
 from aigents_lib.users import User
 from personalization.feed.models import CHECKED, REMOVED, Feedback, StartingInterest
-from personalization.feed.visibility import accepted_links, shared_feedback
+from personalization.feed.visibility import shared_feedback, trusted_people
 from search.item_details import headline
 
 HALF_LIFE = timedelta(days=60)
 # The latest checkmarks, and as many removals, that are learned from.
 OWN_LIMIT = 150
 FRIEND_LIMIT = 60
+MOST_READ = 1500  # of either kind, in search of that many stories
 MAX_INTERESTS = 50
 MAX_TEXT_LENGTH = 5000
+UNLIKE_ANY = "Not much like anything you have checked or removed."
 
 
 class Judgement(NamedTuple):
@@ -54,33 +57,58 @@ class Evidence:
 def evidence_for(user: User, *, social: bool = True) -> Evidence:
     now = timezone.now()
     interests = [
-        Judgement(0, True, interest.weight * _faded(interest.created_at, now), interest.text)
-        for interest in StartingInterest.objects.filter(user=user)
+        Judgement(0, True, weight * _faded(created_at, now), text)
+        for text, weight, created_at in _interests(user)
     ]
-    people = accepted_links(user).values_list("trusted", "trusted__username") if social else ()
     friends = [
         Friend(name, judgements)
-        for person, name in people
-        if (judgements := _latest(shared_feedback(user).filter(user=person), FRIEND_LIMIT, now))
+        for person, name in (trusted_people(user) if social else ())
+        if (judgements := _latest(user, person, FRIEND_LIMIT, now))
     ]
-    is_readable = Q(finding__user=user) | ~Q(finding__subscription__source__private=True)
-    own = _latest(Feedback.objects.filter(is_readable, user=user), OWN_LIMIT, now)
-    return Evidence(own, interests, friends)
+    return Evidence(_latest(user, user.pk, OWN_LIMIT, now), interests, friends)
 
 
-def _latest(feedback: QuerySet[Feedback], limit: int, now: datetime) -> list[Judgement]:
-    rows = feedback.order_by("-given_at").values_list(
-        "finding", "given_at", "finding__title", Left("finding__text", 100), "finding__item"
-    )
+@prepared
+def _interests(user: User) -> QuerySet[StartingInterest, Any]:
+    return StartingInterest.objects.filter(user=user).values_list("text", "weight", "created_at")
+
+
+def _latest(user: User, person: int, limit: int, now: datetime) -> list[Judgement]:
     return [
-        Judgement(finding_id, value == CHECKED, _faded(given_at, now), headline(*said))
+        Judgement(pk, value == CHECKED, _faded(given_at, now), headline(title, text, size > 2))
         for value in (CHECKED, REMOVED)
-        for finding_id, given_at, *said in rows.filter(value=value)[:limit]
+        for pk, given_at, _, title, text, size in _clicks(user, person, value, limit)
+    ]
+
+
+def _clicks(user: User, person: int, value: int, limit: int) -> list[tuple[Any, ...]]:
+    """A click on a story counts once, by its first finding, however many it marked."""
+    for reach in (limit, MOST_READ):
+        clicks: dict[object, tuple[Any, ...]] = {}
+        for row in (rows := _marks(user, person, value, reach)):
+            _, given_at, url, title, *_ = row
+            key = given_at, url.partition("#")[0], title
+            clicks[key] = min(clicks.get(key, row), row)
+        if len(clicks) >= limit or len(rows) < reach:
+            break
+    return list(clicks.values())[:limit]
+
+
+@prepared
+def _marks(user: User, person: int, value: int, limit: int) -> QuerySet[Feedback, Any]:
+    """That person's latest, as far as the user may see them."""
+    is_readable = Q(finding__user=user) | ~Q(finding__subscription__source__private=True)
+    known = Feedback.objects.filter(is_readable) if person == user.pk else shared_feedback(user)
+    latest = known.filter(user=person, value=value).order_by("-given_at")
+    said = Left("finding__text", 100), Length(Cast("finding__item", TextField()))  # "{}" is 2
+    return latest.values_list("finding", "given_at", "finding__url", "finding__title", *said)[
+        :limit
     ]
 
 
 def _faded(moment: datetime, now: datetime) -> float:
-    return float(0.5 ** min(max((now - moment) / HALF_LIFE, 0), 20))
+    age = now - moment.replace(tzinfo=moment.tzinfo or UTC)
+    return float(0.5 ** min(max(age / HALF_LIFE, 0), 20))
 
 
 @transaction.atomic

@@ -93,6 +93,11 @@ class Placer:
         return self._placed.space
 
     def features(self, ids: Sequence[int]) -> Features:
+        placed = self.placed(ids)
+        return placed.features[placed.rows_of(ids)]
+
+    def placed(self, ids: Sequence[int]) -> PlacedFindings:
+        """These findings among others."""
         lacking = self._placed.lacking(ids)
         if lacking and len(self._placed.ids) + len(lacking) > MOST_PLACED:
             self._placed = self._placed.first(self._generation.size)
@@ -100,7 +105,7 @@ class Placer:
         if lacking:
             self._placed = self._placed.extended(load_profiles(lacking))
             _put_in_cache(self._generation, self._placed)
-        return self._placed.of(ids)
+        return self._placed
 
 
 def build_generation(user: User, judged: Sequence[int]) -> tuple[SpaceGeneration, PlacedFindings]:

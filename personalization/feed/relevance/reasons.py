@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from personalization.feed.relevance.evidence import Judgement
+from personalization.feed.relevance.evidence import UNLIKE_ANY, Judgement
 from personalization.feed.relevance.profiles import term_of
 from personalization.feed.relevance.scorer import PersonTaste, RelevanceScorer
 from personalization.feed.relevance.space import WORD_COLUMNS, Features, word_column
@@ -48,7 +48,7 @@ def _personal(own: PersonTaste, findings: Sequence[Finding], features: Features)
             what = "this" if same.finding_id == findings[row].pk else "the same sentence"
             yield f"You {_verb(same)} {what}."
         elif LOWERED < total < RAISED or judgement.liked != (total > 0):
-            yield "Not much like anything you have checked or removed."
+            yield UNLIKE_ANY
         else:
             mine, theirs = _row(features.details, row), _row(examples.details, strongest)
             shared = {column: mine[column] for column in mine.keys() & theirs.keys()}

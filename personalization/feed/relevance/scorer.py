@@ -30,8 +30,10 @@ class PersonTaste:
     weight: float = 1
 
     def scores(self, findings: Features) -> Numbers:
+        return self.pinned(self.taste.scores(findings), findings)
+
+    def pinned(self, scores: Numbers, findings: Features) -> Numbers:
         """A statement that they judged scores exactly 0 or 1."""
-        scores = self.taste.scores(findings)
         for liked in (False, True):
             judged = self.taste.examples.statements[_liked(self.judgements) == liked]
             scores[np.isin(findings.statements, judged)] = liked
@@ -59,14 +61,19 @@ class RelevanceScorer:
 
     def rank(self, ids: Sequence[int], seen: Sequence[int]) -> tuple[list[int], list[int]]:
         """The ids from the most relevant, those `seen` last; and the unfamiliar among the rest."""
-        findings, ranked = self.placer.features(ids), np.array(ids, np.int64)
+        placed, ranked = self.placer.placed(ids), np.array(ids, np.int64)
+        findings, rows = placed.features, placed.rows_of(ids)
+        # Scoring a few more where they lie is cheaper than copying nearly all.
+        if len(findings) > 1.3 * len(ids):
+            findings, rows = findings[rows], np.arange(len(ids))
         is_seen = np.isin(ranked, seen)
-        doubt = (1 - self.personal(findings)) * (1 - self.social(findings))
-        best = ranked[np.argsort(doubt + 2 * is_seen, kind="stable")]
-        if not self.own:
-            return best.tolist(), []
-        familiarity = self.own.taste.familiarity(findings)
-        return best.tolist(), ranked[(familiarity < UNFAMILIAR) & ~is_seen].tolist()
+        doubt, is_unfamiliar = 1 - self.social(findings), np.zeros(len(findings), bool)
+        if self.own:
+            scores, familiarity = self.own.taste.scores_and_familiarity(findings)
+            doubt *= 1 - self.own.pinned(scores, findings)
+            is_unfamiliar = familiarity < UNFAMILIAR
+        best = ranked[np.argsort(doubt[rows] + 2 * is_seen, kind="stable")]
+        return best.tolist(), ranked[is_unfamiliar[rows] & ~is_seen].tolist()
 
     def _features(self, judgements: list[Judgement]) -> Features:
         return self.placer.features([judgement.finding_id for judgement in judgements])

@@ -157,9 +157,9 @@ class PlacedFindings:
         dense = (space.latent.term_vectors, space.anchors, space.spread, features.subjects)
         return int(sum(array.nbytes for array in dense) + 8 * features.details.nnz)
 
-    def of(self, ids: Sequence[int]) -> Features:
+    def rows_of(self, ids: Sequence[int]) -> NDArray[np.intp]:
         order = np.argsort(self.ids, kind="stable")
-        return self.features[order[np.searchsorted(self.ids, ids, sorter=order)]]
+        return order[np.searchsorted(self.ids, ids, sorter=order)]
 
     def pack(self) -> bytes:
         space, features = self.space, self.features

@@ -12,9 +12,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
-from sklearn import config_context
-from sklearn.kernel_ridge import KernelRidge
 
 from personalization.feed.relevance.space import Features
 
@@ -27,6 +24,7 @@ RIDGE = 1.0
 REMOVAL_TARGET = -0.3
 # Subjects this close start to count as one, when two people's judgements are compared.
 ALIKE = 0.5
+_ROWS_AT_ONCE = 256  # so that a block stays in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,23 +36,33 @@ class Taste:
     def learn(cls, examples: Features, liked: NDArray[np.bool_], weights: Numbers) -> "Taste":
         kernel = _near(examples, examples) + DETAIL_WEIGHT * _overlap(examples, examples)
         targets = np.where(liked, 1, REMOVAL_TARGET)
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            ridge = KernelRidge(alpha=RIDGE, kernel="precomputed").fit(kernel, targets, weights)
-        return cls(examples, ridge.dual_coef_.astype(np.float32))
+        # A weight is the same as a smaller ridge for that example.
+        pulls = np.linalg.solve(kernel + np.diag(RIDGE / np.maximum(weights, 1e-12)), targets)
+        return cls(examples, pulls.astype(np.float32))
 
     def scores(self, findings: Features) -> Numbers:
         """From 0 to 1. A finding unlike all examples gets about 0.1."""
+        return self.scores_and_familiarity(findings)[0]
+
+    def scores_and_familiarity(self, findings: Features) -> tuple[Numbers, Numbers]:
+        """Familiarity is the cosine with the closest example's subject."""
+        near, closest = np.empty((2, len(findings)), np.float32)
+        examples = SHARPNESS * self.examples.subjects
+        for start in range(0, len(findings), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            block = examples @ findings.subjects[rows].T
+            closest[rows] = block.max(axis=0)
+            np.exp(block, out=block)
+            block -= 1
+            near[rows] = self.pulls @ block
         details = findings.details @ (self.examples.details.T @ self.pulls)
-        raw = _near(findings, self.examples) @ self.pulls + DETAIL_WEIGHT * details
-        return np.asarray(expit(8 * (raw.astype(np.float64) - 0.27)))
+        raw = near.astype(np.float64) / math.expm1(SHARPNESS) + DETAIL_WEIGHT * details
+        return 0.5 + 0.5 * np.tanh(4 * (raw - 0.27)), closest / SHARPNESS
 
     def influences(self, findings: Features) -> Numbers:
         """What each example (column) adds to each finding's raw score."""
         overlap = _overlap(findings, self.examples)
         return np.asarray((_near(findings, self.examples) + DETAIL_WEIGHT * overlap) * self.pulls)
-
-    def familiarity(self, findings: Features) -> Numbers:
-        return np.asarray((findings.subjects @ self.examples.subjects.T).max(axis=1))
 
 
 def agreement(

@@ -7,7 +7,7 @@ from personalization.imports.result import FileContents
 
 def read_html(upload: Upload) -> FileContents:
     contents = FileContents()
-    for attributes, title, _, cut in tags_named("a", upload.text):
+    for attributes, title, _, cut, *_ in tags_named("a", upload.text):
         if cut:
             contents.skips.add("the file ends in the middle of it")
         elif "href" in attributes:

@@ -37,6 +37,7 @@ _HEADINGS = {
     "topic": "topic topics pattern thema 主题",
     "depth": "depth maxdepth crawldepth tiefe 深度",
     "kind": "kind",
+    "tags": "tags tag folder 标签",
 }
 _FILLED_LINE = re.compile(r"^(?!#)[^\w\n]*+\w", re.MULTILINE)
 _SAMPLE_ROWS = 200
@@ -187,7 +188,9 @@ def _add(contents: FileContents, place: str, values: dict[str, str]) -> None:
     else:
         reach = int(number[1]) if number else None
         topic = "" if topic.lower() in _NO_VALUE else topic
-        contents.add_site(SiteRow(url, values.get("name", ""), reach, topic, place))
+        labels = values.get("tags", "")
+        tags = () if labels.lower() in _NO_VALUE else tuple(labels.split(",")[:_WIDEST])
+        contents.add_site(SiteRow(url, values.get("name", ""), reach, topic, place, tags=tags))
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:

@@ -6,7 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aigents_lib.errors import BadInputError
-from personalization.imports.readers import bookmarks, export, history, lists, mastodon, opml
+from personalization.imports.readers import (
+    bookmarks,
+    changedetection,
+    export,
+    history,
+    lists,
+    mastodon,
+    opml,
+    urlwatch,
+)
 from personalization.imports.readers.upload import Upload
 from personalization.imports.result import FileContents
 
@@ -32,9 +41,11 @@ def _has_key(*keys: str) -> Callable[[Upload], bool]:
 
 READERS = (
     FileReader("browser history", _starts(b"SQLite format 3\0"), history.read, "history"),
+    FileReader("changedetection.io backup", changedetection.is_backup, changedetection.read_backup),
     FileReader("Mastodon archive", _starts(b"PK\3\4", b"\x1f\x8b"), mastodon.read_archive, "posts"),
     FileReader("Aigents export", export.fits, export.read),
     FileReader("Mastodon archive", _has_key("orderedItems"), mastodon.read_json, "posts"),
+    FileReader("changedetection.io backup", _has_key("watching"), changedetection.read_json),
     FileReader("bookmarks", _has_key("roots", "children"), bookmarks.read_json, "bookmarks"),
     FileReader("browser history", _has_key("Browser History"), history.read_takeout, "history"),
     FileReader("OPML", _markup(r"<outline\b"), opml.read),
@@ -43,6 +54,7 @@ READERS = (
     FileReader(
         "bookmarks", _markup(r"netscape-bookmark|<dt>\s*<"), bookmarks.read_html, "bookmarks"
     ),
+    FileReader("urlwatch jobs", urlwatch.fits, urlwatch.read),
     FileReader("list of sites", lambda upload: True, lists.read),
 )
 _REFUSALS: tuple[tuple[Callable[[Upload], object], str], ...] = (

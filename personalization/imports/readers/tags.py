@@ -28,6 +28,8 @@ class Tag(NamedTuple):
     text: str  # up to the next tag
     line: int
     cut: bool  # the file ends inside it
+    is_empty: bool  # it closes itself
+    closed: int  # the end tags of its name since the one before it
 
 
 def tags_named(name: str, source: str) -> Iterator[Tag]:
@@ -35,12 +37,13 @@ def tags_named(name: str, source: str) -> Iterator[Tag]:
     value = rf"""=\s*+(?:"(?:[^"<]++|<(?!{name}\s))*+"|'(?:[^'<]++|<(?!{name}\s))*+')"""
     value = rf"{_AFTER_PROSE_NAME}={_PROSE}|{value}"
     tags = re.compile(
-        rf"<!--.*?(?:-->|\Z)|<{name}(?=[\s/>])((?:[^<>=]++|{value}|=)*+)>?([^<]*+)",
+        rf"<!--.*?(?:-->|\Z)|</{name}\s*+>|<{name}(?=[\s/>])((?:[^<>=]++|{value}|=)*+)>?([^<]*+)",
         re.IGNORECASE | re.DOTALL,
     )
-    line, at = 1, 0
+    line, at, closed = 1, 0, 0
     for tag in tags.finditer(source):
         if tag[1] is None:
+            closed += tag[0].startswith("</")
             continue
         line, at = line + source.count("\n", at, tag.start()), tag.start()
         attributes = {
@@ -48,7 +51,9 @@ def tags_named(name: str, source: str) -> Iterator[Tag]:
             for pair in _ATTRIBUTES.finditer(tag[1])
             if pair.lastindex != 1
         }
-        yield Tag(attributes, _unescaped(tag[2]), line, tag.end(1) == len(source))
+        cut, is_empty = tag.end(1) == len(source), tag[1].rstrip().endswith("/")
+        yield Tag(attributes, _unescaped(tag[2]), line, cut, is_empty, closed)
+        closed = 0
 
 
 def _unquoted(value: str) -> str:

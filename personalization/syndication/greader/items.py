@@ -26,6 +26,7 @@ from personalization.syndication.formats import (
 )
 from personalization.syndication.greader import streams
 from personalization.syndication.greader.calls import GReaderCall, from_microseconds, microseconds
+from personalization.syndication.greader.folders import Folders
 from personalization.syndication.greader.streams import (
     READ,
     READING_LIST,
@@ -82,9 +83,10 @@ def unread_count(call: GReaderCall) -> dict[str, Any]:
     groups = unread.values_list("user", "topic", "subscription")
     counts: dict[str, int] = defaultdict(int, {READING_LIST: 0})
     newest: dict[str, int] = defaultdict(int)
+    folders = Folders(call.user)
     for user_id, topic_id, site_id, count, latest in groups.annotate(Count("pk"), Max("found_at")):
         stream = streams.stream_of(topic_id, site_id, own=user_id == call.user.pk)
-        for name in (stream, streams.LABEL + streams.subject_of(stream)[0], READING_LIST):
+        for name in (stream, *streams.labels_of(folders, stream), READING_LIST):
             counts[name] += count
             newest[name] = max(newest[name], microseconds(latest))
     return {
@@ -131,17 +133,17 @@ def _page(call: GReaderCall, stream: str, size: int, most: int) -> tuple[list[in
 
 
 def _listing(call: GReaderCall, stream: str, ids: list[int]) -> dict[str, Any]:
-    origin = origin_of(call.request)
+    origin, folders = origin_of(call.request), Folders(call.user)
     return {
         "direction": "ltr",
         "id": stream,
         "title": markup_safe(title_of(call.user, stream)),
         "updated": microseconds() // 10**6,
-        "items": [_item(item, origin) for item in items_of(call.user, ids)],
+        "items": [_item(item, origin, folders) for item in items_of(call.user, ids)],
     }
 
 
-def _item(item: FeedItem, origin: str) -> dict[str, Any]:
+def _item(item: FeedItem, origin: str, folders: Folders) -> dict[str, Any]:
     finding, entry = item.finding, entry_of(item, origin)
     stream = streams.stream_of(finding.topic_id, finding.subscription_id, own=item.own)
     title = str(finding.topic or finding.subscription or KEPT_TITLE) if item.own else SHARED_TITLE
@@ -159,7 +161,7 @@ def _item(item: FeedItem, origin: str) -> dict[str, Any]:
         # Nothing beside "content": newsboat takes the first value for the text.
         "summary": {"content": entry.html},
         "content": {"content": entry.html},
-        "categories": [*_states(item), streams.LABEL + streams.subject_of(stream)[0]],
+        "categories": [*_states(item), *streams.labels_of(folders, stream)],
         "origin": {
             "streamId": stream,
             "title": markup_safe(title_line(title)),

@@ -14,12 +14,12 @@ from aigents_lib.errors import BadInputError
 from aigents_lib.users import User
 from personalization.feed.models import CHECKED, REMOVED, Feedback, ReadMark
 from personalization.feed.selection import FeedQuery, newest_ids
-from search.models import Finding
+from personalization.syndication.greader.folders import PEOPLE, SITES, TOPICS, Folders
+from search.models import Finding, Tag
 
 STATE, LABEL = "user/-/state/com.google/", "user/-/label/"
 READING_LIST, READ, STARRED = STATE + "reading-list", STATE + "read", STATE + "starred"
 UNREAD = (STATE + "kept-unread", STATE + "unread")
-TOPICS, SITES, PEOPLE = "Topics", "Sites", "People"
 SHARED = "feed/1"
 KEPT = f"feed/{2**31 - 1}"
 ITEM = "tag:google.com,2005:reader/item/"
@@ -51,6 +51,10 @@ def stream_of(topic_id: int | None, site_id: int | None, *, own: bool) -> str:
     if topic_id:
         return topic_stream(topic_id)
     return site_stream(site_id) if site_id else KEPT
+
+
+def labels_of(folders: Folders, stream: str) -> list[str]:
+    return [LABEL + name for name in folders.of(*subject_of(stream))]
 
 
 def canonical(stream: str) -> str:
@@ -104,13 +108,17 @@ class Streams:
             return own & Q(subscription=None, topic=None)
         if folder in (TOPICS, SITES):
             return Q(topic=pk) if folder == TOPICS else Q(subscription=pk, topic=None)
-        tests = {
+        taggings = Tag.sites.through.objects.filter(subscription=OuterRef("subscription"))
+        tests: dict[str, Q] = {
             READING_LIST: Q(pk__isnull=False),
             READ: read,
             **dict.fromkeys(UNREAD, ~read),
             STARRED: Q(pk__in=self._judged.filter(value=CHECKED).values("finding")),
             LABEL + TOPICS: own & Q(topic__isnull=False),
-            LABEL + SITES: own & Q(topic=None),
+            LABEL + SITES: Q(own, ~Exists(taggings), topic=None),
             **dict.fromkeys((LABEL + PEOPLE, SHARED), ~own),
         }
-        return tests.get(stream, Q(pk__in=[]))
+        test = tests.get(stream, Q(pk__in=[]))
+        if stream.startswith(LABEL) and (tag := Folders(self._user).tag(stream[len(LABEL) :])):
+            return test | Q(Exists(taggings.filter(tag=tag)), topic=None)
+        return test

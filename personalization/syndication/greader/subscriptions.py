@@ -1,5 +1,6 @@
 """The calls that list, add, rename and delete subscriptions."""
 
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -15,9 +16,12 @@ from personalization.feed.visibility import accepted_links
 from personalization.syndication.formats import markup_safe, title_line
 from personalization.syndication.greader import streams
 from personalization.syndication.greader.calls import GReaderCall
+from personalization.syndication.greader.folders import FIXED, TOPICS, Folders
 from personalization.syndication.public import origin_of
+from search.deletion import delete_in_batches
 from search.models import Finding, Topic
 from search.signals import keep_checked_of_site
+from search.tags import as_name, delete_tag, rename_tag, tag_sites, untag_sites
 from search.templatetags.ui import web_url
 from search.topics import change_topic, delete_topic
 
@@ -27,12 +31,13 @@ KEPT_TITLE = "Starred, from removed sites"
 
 def subscription_list(call: GReaderCall) -> dict[str, Any]:
     origin, news = origin_of(call.request), reverse("feed:index")
+    folders = Folders(call.user)
     return {
         "subscriptions": [
             {
                 "id": stream,
                 "title": markup_safe(title_line(title)),
-                "categories": [_folder(streams.subject_of(stream)[0])],
+                "categories": list(map(_folder, streams.labels_of(folders, stream))),
                 "url": feed_url or f"{origin}/reader/atom/{stream}",
                 "htmlUrl": f"{origin}{news}?{query}",
                 "iconUrl": "",
@@ -43,8 +48,9 @@ def subscription_list(call: GReaderCall) -> dict[str, Any]:
 
 
 def tag_list(call: GReaderCall) -> dict[str, Any]:
-    folders = {streams.subject_of(stream)[0]: None for stream, *_ in _subscriptions(call.user)}
-    return {"tags": [{"id": streams.STARRED}, *map(_folder, folders)]}
+    folders, listed = Folders(call.user), _subscriptions(call.user)
+    labels = {each: None for stream, *_ in listed for each in streams.labels_of(folders, stream)}
+    return {"tags": [{"id": streams.STARRED}, *map(_folder, labels)]}
 
 
 def quick_add(call: GReaderCall) -> dict[str, Any]:
@@ -57,34 +63,53 @@ def quick_add(call: GReaderCall) -> dict[str, Any]:
     }
 
 
-@transaction.atomic
 def edit_subscription(call: GReaderCall) -> str:
-    """The folders are fixed, so a move to another is passed over."""
+    """Moving a site to a folder tags it. A topic stays in its folder."""
+    for site in _edit(call):
+        _delete_other_news(site)
+    return "OK"
+
+
+@transaction.atomic
+def _edit(call: GReaderCall) -> list[Site]:
+    """Returns the unsubscribed sites that stay for their topics."""
+    staying = []
     action, titles = call.one("ac"), call.all("t")
     if action not in ("subscribe", "unsubscribe", "edit") or not call.all("s"):
         raise BadInputError("ac must be subscribe, unsubscribe or edit, and s must name a feed.")
     for stream, title in zip(call.all("s"), titles + [""] * len(call.all("s")), strict=False):
         if action == "subscribe":
-            _subscribe(call.user, stream, title)
+            _move(call, _subscribe(call.user, stream, title))
             continue
         if stream == streams.KEPT:
             raise BadInputError("It holds starred findings, which stay until you unstar them.")
         subject = _subject(call.user, stream)
         if subject is None:
             raise BadInputError(f'"{stream[:80]}" is not one of your topics or sites.')
+        if action == "edit" and isinstance(subject, Site):
+            _move(call, subject)
         if action == "unsubscribe":
-            delete_topic(subject) if isinstance(subject, Topic) else _unsubscribe(subject)
+            if isinstance(subject, Topic):
+                delete_topic(subject)
+            elif _unsubscribe(subject):
+                staying.append(subject)
         elif title and title != markup_safe(title_line(str(subject))):
             _rename(subject, title)
-    return "OK"
+    return staying
 
 
 def rename_folder(call: GReaderCall) -> str:
-    raise BadInputError("The folders Topics, Sites and People cannot be renamed.")
+    tag = Folders(call.user).tag(_folder_name(call.one("s") or call.one("t")))
+    if tag is None:
+        raise BadInputError("Only the folder of a tag can be renamed, not Topics, Sites or People.")
+    rename_tag(tag, as_name(_folder_name(call.one("dest"))))
+    return "OK"
 
 
 def delete_folder(call: GReaderCall) -> str:
-    """Apps unsubscribe from its feeds first, and a folder is listed only while it has some."""
+    """Its sites stay. A fixed folder is listed for as long as it has subscriptions."""
+    if tag := Folders(call.user).tag(_folder_name(call.one("s") or call.one("t"))):
+        delete_tag(tag)
     return "OK"
 
 
@@ -121,26 +146,45 @@ def _subscribe(user: User, stream: str, title: str = "") -> Site:
     return add_site(user, url, all_news=True, **named)
 
 
-def _unsubscribe(site: Site) -> None:
-    """Remove the site, or only stop its other news if topics still use it."""
+def _unsubscribe(site: Site) -> bool:
+    """Remove the site, or only stop its other news if topics still use it. True if it stays."""
     for_topics = site.topics.exists() or (
         not site.all_news and site.user.topics.filter(everywhere=True).exists()
     )
     if not for_topics:
         remove_site(site)
-        return
+        return False
     update_site(site, all_news=False)
-    keep_checked_of_site(site, only=site.findings.filter(topic=None))
-    site.findings.filter(topic=None).delete()
+    return True
 
 
-def _folder(name: str) -> dict[str, str]:
-    return {"id": streams.LABEL + name, "label": name, "type": "folder"}
+def _delete_other_news(site: Site) -> None:
+    """The feed is listed until its last finding is gone, so a stopped call can be repeated."""
+    news = site.findings.filter(topic=None)
+    delete_in_batches(news, before=partial(keep_checked_of_site, site))
+
+
+def _move(call: GReaderCall, site: Site) -> None:
+    folders = Folders(call.user)
+    for change, labels in ((untag_sites, call.all("r")), (tag_sites, call.all("a"))):
+        for folder in map(_folder_name, labels):
+            if tag := folders.tag(folder):
+                change(call.user, [site.pk], [tag.name])
+            elif folder not in FIXED and (name := as_name(folder)):
+                change(call.user, [site.pk], [name])
+
+
+def _folder_name(label: str) -> str:
+    return streams.canonical(label).removeprefix(streams.LABEL)
+
+
+def _folder(label: str) -> dict[str, str]:
+    return {"id": label, "label": _folder_name(label), "type": "folder"}
 
 
 def _subject(user: User, stream: str) -> Topic | Site | None:
     folder, pk = streams.subject_of(stream)
-    if folder == streams.TOPICS:
+    if folder == TOPICS:
         return user.topics.filter(pk=pk).first()
     return sites_of(user).filter(pk=pk).first()
 

@@ -49,8 +49,8 @@ def test_alert_waits_for_a_mail_server_that_is_down_and_arrives_once(
         clock(seconds=11)
         assert send_due() == []
     [mail] = mailbox.mails
-    assert mail["Subject"] == "The red boots cost $95 in all our stores."
-    assert "price: $120 → $95" in text_of(mail)
+    assert mailbox.subjects == ["The red boots cost $120 → $95 (−21%) in all our stores."]
+    assert mailbox.subjects[0] in text_of(mail)
     assert website.url("/") in text_of(mail)
     assert "cannot be reached" not in signed_in.get("/settings/alerts/").text
 
@@ -73,7 +73,7 @@ def test_first_crawl_with_500_findings_sends_one_message(watch, website, channel
     send_due()
     send_due()
     assert mailbox.subjects == ["First look: 500 findings for boots"]
-    assert "And 450 more" in text_of(mailbox.mails[0])
+    assert "And 250 more" in text_of(mailbox.mails[0])
 
 
 def test_new_topic_tried_on_several_stored_sites_sends_one_message(user, channel, mailbox):
@@ -114,7 +114,7 @@ def test_what_an_outage_held_up_is_one_message(shop, topic, channel, mailbox, cl
         clock(hours=1)
     mailbox.answer = lambda mail: "250 OK"
     send_due()
-    assert mailbox.subjects[1:] == ["3 new findings for prices"]
+    assert mailbox.subjects[1:] == ["These fine hats cost $120 in all our stores, and 2 more"]
 
 
 def test_refused_message_is_given_up_and_blocks_no_other(shop, topic, channel, mailbox, clock):
@@ -203,7 +203,7 @@ def test_digest_goes_at_its_local_hour(user, shop, topic, channel, mailbox, cloc
     assert mailbox.mails == []
     clock(minutes=2)
     send_due()
-    assert mailbox.subjects == ["Digest: 2 findings for prices"]
+    assert mailbox.subjects == ["Digest: These fine boots cost $120 in all our stores, and 1 more"]
 
 
 def test_quiet_hours_hold_news_and_retries(user, shop, topic, channel, mailbox, clock):

@@ -1,23 +1,28 @@
 import re
 import smtplib
 from email.message import EmailMessage
+from io import BytesIO
 
 import pytest
 from django.test import Client
+from PIL import Image
 
 from aigents_lib.errors import BadInputError
+from crawling.images.tasks import want_images
 from personalization.alerts.channels import add_channel, send_test
 from personalization.alerts.delivery import LEASE, send_due
 from personalization.alerts.mail import recipient_of
 from search.models import Finding
 from tests.support.mailbox import text_of
 from tests.support.stored import HOSTILE, store
+from tests.support.website import Reply
 
 
 @pytest.fixture
 def mail(shop, topic, channel, mailbox, settings):
     settings.IMAP_URL, settings.REPLY_ADDRESS = "imaps://unused", "replies@example.org"
-    store(shop, "a", "The red boots cost $120 this week.", "The blue hats cost $15 this week.")
+    store(shop, "a", "The red boots cost $120 this week.")
+    store(shop, "b", "The blue hats cost $15 this week.")
     send_due()
     return mailbox.mails[0]
 
@@ -63,7 +68,7 @@ def test_one_click_unsubscribe(mail, stranger, shop, mailbox, channel):
     url = link(mail, "Unsubscribe")
     assert mail["List-Unsubscribe"].endswith(f"{url}>")
     stranger.get(url)
-    store(shop, "b", "The green coats cost $80 this week.")
+    store(shop, "d", "The green coats cost $80 this week.")
     assert channel.pending.exists()
     assert stranger.post(url, {"List-Unsubscribe": "One-Click"}).status_code == 200
     store(shop, "c", "The grey socks cost $8 this week.")
@@ -139,3 +144,21 @@ def test_server_has_ten_minutes_to_accept_a_message(channel, mailbox, monkeypatc
     greeting, *_, acceptance, farewell = patience
     assert (greeting, acceptance, farewell) == (30, 600, 30)
     assert LEASE.total_seconds() > acceptance
+
+
+def test_picture_travels_inside_the_mail(shop, topic, channel, mailbox, website):
+    out = BytesIO()
+    Image.new("RGBA", (900, 3), "teal").save(out, "PNG")
+    website["/boots.png"] = Reply(out.getvalue(), content_type="image/png")
+    for name in ("boots", "missing"):
+        [finding] = store(shop, name, f"The {name} cost $120 this week.")
+        finding.image_url = website.url(f"/{name}.png")
+        finding.save()
+        want_images([finding])
+    assert send_due() == []
+    [mail] = mailbox.mails
+    [picture] = [part for part in mail.walk() if part.get_content_maintype() == "image"]
+    assert mail.get_content_type() == "multipart/related"
+    sources = re.findall(r'src="([^"]*)"', text_of(mail, "html"))
+    assert sources == [f"cid:{picture['Content-ID'][1:-1]}"]
+    assert Image.open(BytesIO(picture.get_content())).size == (192, 192)

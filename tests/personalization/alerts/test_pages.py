@@ -10,6 +10,7 @@ from tests.support.stored import HOSTILE, is_inert, store
 
 PAGE = "/settings/alerts/"
 RULE = {"mode": "daily", "digest_hour": 8, "digest_weekday": 0, "least_relevance": 0}
+RULE |= {"amounts": "any", "least_fall": 0, "without_amount": "on"}
 
 
 def test_channel_is_added_tested_paused_and_deleted(signed_in, user, mailbox):
@@ -43,7 +44,7 @@ def test_topic_gets_its_own_rule_and_returns_to_the_default(signed_in, topic, ch
 def test_topics_test_carries_its_latest_finding(signed_in, shop, topic, channel, mailbox):
     store(shop, "a", "The red boots cost $120 this week.")
     signed_in.post(f"/topics/{topic.pk}/alerts/test/")
-    assert "price: $120" in text_of(mailbox.mails[0])
+    assert "boots cost $120" in text_of(mailbox.mails[0])
 
 
 def test_tests_are_limited(channel):

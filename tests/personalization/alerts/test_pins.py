@@ -37,5 +37,7 @@ def test_apprise_waits_in_the_method_that_is_overridden():
 
 
 def test_apprise_keeps_addresses_and_targets_in_the_attributes_that_are_set():
-    assert {"fullpath", "params"} <= vars(Apprise.instantiate("json://example.org/hook")).keys()
+    assert {"fullpath", "params", "payload_extras"} <= vars(
+        Apprise.instantiate("json://example.org/hook")
+    ).keys()
     assert sorted(vars(Apprise.instantiate("ntfy://example.org/a/b"))["topics"]) == ["a", "b"]

@@ -29,4 +29,4 @@ def test_server_delivers_an_alert_once_its_mail_server_is_back(aigents, start, w
     eventually(lambda: statuses() == ["retrying"])
     mailbox.start()
     eventually(lambda: statuses() == ["sent"])
-    assert mailbox.subjects == ["First look: 1 finding for boots"]
+    assert mailbox.subjects == ["First look: The red boots are in stock again."]

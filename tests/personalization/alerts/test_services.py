@@ -28,7 +28,7 @@ def test_webhook_gets_the_sentence_its_values_and_the_link(user, shop, topic, we
     store(shop, "a", "The red boots cost $95 this week.")
     assert send_due() == []
     assert website.hits[0].path == "/hook?key=a%2Bb"
-    assert posted(website)["title"] == "prices"
+    assert posted(website)["title"] == "The red boots cost $120 → $95 (−21%) this week."
     assert posted(website)["message"].splitlines() == [
         "The red boots cost $95 this week.",
         "price: $120 → $95",

@@ -16,7 +16,7 @@ def saved(page):
 
 @pytest.fixture
 def three(transactional_db, user):
-    # On a busy machine, loading scikit-learn within a request outlasts the browser's patience.
+    # On a busy machine, loading numpy and scipy within a request may outlast the browser.
     import_module("personalization.feed.relevance.scorer")
     site = site_of(user)
     return [finding(site, text) for text in ("Wheat harvest", "Guitar album", "Rocket launch")]
@@ -31,8 +31,10 @@ def test_from_the_printed_link_to_a_first_finding_and_its_checkmark(served, webs
         field.fill(PASSWORD)
     page.get_by_role("button", name="Save and sign in").click()
     page.locator("[name=url]").fill(website.url())
+    page.keyboard.press("Enter")
+    page.get_by_text("More choices").click()
     page.locator("[name=pattern]").fill("release date $date")
-    page.get_by_role("button", name="Watch").click()
+    page.get_by_role("button", name="Watch", exact=True).click()
 
     expect(page.locator(".finding")).to_have_count(2, timeout=90_000)
     anvil, bellows = (page.locator(".finding", has_text=name) for name in ("of Anvil", "of Bell"))

@@ -13,11 +13,11 @@ from aigents_site.accounts.tokens import new_token
 from crawling.sites import remove_site
 from personalization.alerts.channels import add_channel
 from personalization.alerts.mail import send_mail
-from personalization.alerts.messages import subject_of, text_of
 from personalization.alerts.models import Alert
+from personalization.alerts.stories import Story, subject_of
 from personalization.chat.dialogue import say
+from personalization.feed.duplicates import fold_stories, story_text
 from personalization.feed.records import finding_lines
-from personalization.feed.stories import fold_stories, story_text
 from personalization.imports.exporter import as_csv, as_json
 from personalization.imports.importer import import_file
 from personalization.syndication.formats import entry_of, items_of
@@ -74,7 +74,7 @@ def test_changed_words_are_marked_everywhere(changed, signed_in, user):
     assert marked in signed_in.get("/").text
     assert marked in entry(finding).html
     note = "Changed: We open on [Monday → Friday] at <b> noon."
-    assert text_of(finding).details == [note]
+    assert Story([finding]).text.headline.endswith(note.removeprefix("Changed"))
     assert note in finding_lines(finding)
     assert note in say(user, "what is new?")
 
@@ -105,7 +105,7 @@ def test_changed_fields_of_json_read_old_to_new(website, watch):
         body = json.dumps(records).encode()
         website["/"] = Reply(body=body, headers={"Content-Type": "application/json"})
         found = watched.crawl()
-    assert text_of(*found).details == ["price: 12 → 10 · status: down for repairs → ok"]
+    assert Story(found).text.headline == "Kettle: price: 12 → 10 · status: down for repairs → ok"
 
 
 def test_mail_marks_the_changed_words(changed, user, mailbox):
@@ -127,9 +127,9 @@ def test_text_that_only_came_is_plain_news(changed, signed_in):
 def test_what_is_gone_says_so_and_is_no_value(sold_out_twice, signed_in, user):
     gone, topic = Finding.objects.get(gone=True), sold_out_twice.topics[0]
     label = "No longer says “The yearly pass is sold out"
-    for shown in (subject_of("news", gone, 1, ""), entry(gone).title, *finding_lines(gone)[:1]):
+    for shown in (subject_of("news", [gone]), entry(gone).title, *finding_lines(gone)[:1]):
         assert shown.startswith(label)
-    assert text_of(gone).details == []
+    assert Story([gone]).text.details == []
     assert signed_in.get("/").text.count("No longer says") == 1
     assert "No longer says" not in say(user, "what is new where money > 5")
     values = signed_in.get(f"/api/v1/topics/{topic.pk}/values/").json()["results"]

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from aigents_lib.errors import BadInputError
-from personalization.alerts.messages import text_of
+from personalization.alerts.stories import Story
 from personalization.chat.actions.news import _fields
 from personalization.chat.conditions import conditions_of
 from personalization.feed.records import finding_lines
@@ -57,7 +57,11 @@ def test_plain_text_names_the_item_and_repeats_nothing(found, user):
     finding = found("Steel kettle", 24.99, 1, previous_vars={"money": "$27"})
     line = "Steel kettle: price $24.99 · in stock · was $30"
     assert finding_lines(finding) == [line, "money: $27 → $24.99", finding.url]
-    assert (text_of(finding).sentence, text_of(finding).details) == (line, ["money: $27 → $24.99"])
+    told = Story([finding]).text
+    assert (told.headline, told.details) == (
+        "Steel kettle: $27 → $24.99 (−7%)",
+        ["was $30 · in stock"],
+    )
     entry = entry_of(items_of(user, [finding.pk])[0], "http://localhost")
     assert entry.title == "Steel kettle: price $24.99 · in stock"
     assert "<s>$30</s>" in entry.html

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from search.topics import save_topic
 from tests.support.serving import eventually
-from tests.support.stored import stored_site
+from tests.support.stored import store, stored_site
 
 KEPT = """async () => (await Promise.all(
   ["/", "/static/js/feed.js", "/offline-diary"].map((url) => caches.match(url, {ignoreVary: true}))
@@ -15,7 +15,7 @@ KEPT = """async () => (await Promise.all(
 @pytest.fixture
 def reading(transactional_db, page, live_server, sign_in, user):
     save_topic(user, "kettle")
-    stored_site(user, "The red kettle is back.", "A blue kettle was sold.")
+    store(stored_site(user, "The red kettle is back."), "blue", "A blue kettle was sold.")
     sign_in(page, live_server, user)
     page.goto(live_server.url)
     eventually(lambda: page.evaluate(KEPT) == 3)

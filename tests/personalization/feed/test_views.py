@@ -15,8 +15,9 @@ def click(client, action, *findings, query=""):
 
 
 def test_the_empty_feed_takes_a_site_and_a_topic_then_shows_progress_or_the_error(signed_in, user):
-    data = {"url": "example.org/news/", "pattern": "launch*"}
-    assert "About to be read" in signed_in.post("/", data, follow=True).text
+    data = {"url": "example.org/news/", "choice": "subject", "pattern": "launch*"}
+    assert "Paste an address" in signed_in.get("/").text
+    assert "About to be read" in signed_in.post("/sites/new/", data, follow=True).text
     site = user.subscriptions.get().site
     assert site.schedule.requested
     assert user.topics.get().pattern == "launch*"
@@ -24,20 +25,6 @@ def test_the_empty_feed_takes_a_site_and_a_topic_then_shows_progress_or_the_erro
     text = signed_in.get("/").text
     assert "The host does not exist." in text
     assert "About to be read" not in text
-
-
-@pytest.mark.parametrize(
-    ("url", "pattern", "message"),
-    [("example.org", "{a b", "column 1"), ("ftp://example.org/", "news", "http")],
-)
-def test_a_bad_first_site_or_topic_saves_nothing_and_keeps_the_input(
-    signed_in, user, url, pattern, message
-):
-    text = signed_in.post("/", {"url": url, "pattern": pattern}).text
-    assert message in re.search(r'class="errorlist".*?</ul>', text, re.S)[0]
-    assert f'value="{pattern}"' in text
-    assert not user.topics.exists()
-    assert not Subscription.objects.exists()
 
 
 def test_a_finding_shows_its_change_its_page_and_our_copy_of_its_image(signed_in, user):
@@ -124,5 +111,5 @@ def test_the_ranked_page_after_a_click_takes_a_fixed_number_of_queries(
     trust(user, other_user)
     signed_in.get("/")
     give_feedback(user, found["space"][0], 1)
-    with django_assert_num_queries(26):
+    with django_assert_num_queries(25):
         assert signed_in.get("/").text.count('class="finding"') == 30

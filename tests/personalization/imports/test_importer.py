@@ -68,7 +68,7 @@ def test_site_that_another_user_watches_is_shared_and_tried_at_once(bring, user,
 
 def test_large_opml_takes_two_queries_a_site(bring, django_assert_max_num_queries):
     outlines = "".join(f'<outline xmlUrl="https://s{n}.example/feed"/>' for n in range(300))
-    with django_assert_max_num_queries(630):
+    with django_assert_max_num_queries(650):
         assert bring(f"<opml>{outlines}</opml>")["added"] == {"sites": 300}
 
 

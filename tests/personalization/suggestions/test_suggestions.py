@@ -1,11 +1,15 @@
 import pytest
 
+from aigents_lib.errors import BadInputError
 from crawling.sites import add_site, sites_of
 from personalization.feed.feedback import give_feedback
 from personalization.suggestions.learner import refresh_suggestions
 from personalization.suggestions.offers import open_suggestions
+from personalization.suggestions.similar import more_like
 from search.documents import Block, Document, Link
 from search.pages import PageCopy, PageStore
+from search.topics import save_topic
+from tests.support import shop
 from tests.support.interests import BREAD, OTHERS, STARS
 from tests.support.stored import HOSTILE, is_inert, store, stored_site
 
@@ -94,6 +98,18 @@ def test_more_like_this_opens_the_editor(signed_in, api, user, site):
     assert "oven costs $money</textarea>" in page.text
     answer = api.get(f"/api/v1/findings/{finding.pk}/more-like/")
     assert answer.json() == {"pattern": "oven costs $money"}
+
+
+def test_more_like_this_is_new_each_time_and_matches_its_item(user, website, watch):
+    website["/"] = shop.kettle()
+    [finding] = watch("price $money", depth=0).crawl()
+    offered = []
+    with pytest.raises(BadInputError, match="already finds"):  # noqa: PT012
+        for _ in range(10):
+            offered.append(more_like(user, finding))
+            assert save_topic(user, offered[-1]).findings.get().title == finding.title
+    assert offered[:3] == ["@item (gooseneck kettle)", "@item gooseneck", "@item kettle"]
+    assert user.topics.count() == len(offered) + 1
 
 
 def test_suggestions_of_another_user_are_out_of_reach(client, user, other_user, site):

@@ -13,6 +13,7 @@ from personalization.syndication.feeds import open_feed
 from personalization.syndication.formats import FeedHeader, entry_of, items_of, write_feed
 from search.models import Finding, Source, Topic
 from search.publication import publish
+from tests.support.reading import finding
 from tests.support.stored import HOSTILE, is_inert, store
 from tests.support.watching import Watched
 
@@ -62,6 +63,21 @@ def test_entry_has_its_change_our_copy_of_its_image_and_a_stable_id(user, shop, 
     assert image in newest.summary
 
 
+@both_kinds
+def test_article_is_one_entry_with_all_its_matches_wherever_the_limit_falls(
+    user, shop, topic, kind
+):
+    said = [f"The {name} cost $9 this week." for name in ("socks", "belts", "gloves", "scarves")]
+    store(shop, "list", *said[:3])
+    url = address(open_feed(user), kind)
+    [story] = read(f"{url}?limit=1").entries
+    assert story.title == "The socks cost $9 this week. (and 2 more)"
+    assert all(each in LexborHTMLParser(story.summary).text() for each in said[:3])
+    store(shop, "list", *said)
+    later, same, *_ = read(url).entries
+    assert (later.title, same.id, same.summary) == (said[3], story.id, story.summary)
+
+
 def test_unchanged_feed_answers_304(client, user, shop, topic, django_assert_max_num_queries):
     url = address(open_feed(user))
     first = client.get(url)
@@ -91,10 +107,11 @@ def test_reader_that_sends_only_a_date_misses_no_change(client, user, shop, topi
 
 
 def test_feed_takes_the_same_queries_however_long(user, shop, topic, django_assert_max_num_queries):
-    store(shop, "list", *(f"The boots of model x{n} cost $9 this week." for n in range(150)))
+    for number in range(150):
+        finding(shop, f"The boots of model x{number} cost $9 this week.", topic=topic)
     url = address(open_feed(user))
     titles(url)
-    with django_assert_max_num_queries(6):
+    with django_assert_max_num_queries(7):
         assert len(titles(url)) == 100
     assert len(titles(f"{url}?limit=500")) == 152
 

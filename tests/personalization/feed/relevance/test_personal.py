@@ -177,6 +177,17 @@ def test_each_finding_says_why(user):
     assert all(why.values())
 
 
+def test_a_page_that_must_learn_a_space_needs_no_scikit_learn_and_no_threads():
+    code = (
+        "import django, sys; django.setup(); "
+        "from personalization.feed.relevance import reasons, scorer, space; "
+        "space.FindingSpace.fit([space.Profile(['rye', 'oat']), space.Profile(['rye'])]); "
+        "import psutil; "
+        "sys.exit('sklearn' in sys.modules or psutil.Process().num_threads() > 1)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=False).returncode == 0
+
+
 def test_pages_and_jobs_load_no_numerical_library():
     code = (
         "import django, sys; django.setup(); "

@@ -1,0 +1,1 @@
+"""The products, jobs and events that a user tracks, as their pages state them now."""
