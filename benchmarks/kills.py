@@ -9,7 +9,9 @@ A lost message, or a crawl that is killed again and again, is waited for for min
 
 import argparse
 import asyncio
+import json
 import random
+import re
 import shutil
 import sys
 import tempfile
@@ -35,7 +37,6 @@ UNDER_WAY = {
 VICTIMS = ["job", "all", "job", "worker", "all", "web", "job", "scheduler"]
 LEASES = [
     ("crawl", "crawling_schedule", "source_id", "leased_until"),
-    ("crawl", "crawling_schedule", "source_id", "queued_until"),
     ("deliver", "alerts_channel", "id", "queued_until"),
 ]
 STANDSTILL = 5
@@ -207,16 +208,25 @@ class Kills:
             session = answer and answer.get("session")
 
     def _mailed(self):
-        box, owners = self.harness.mailbox, self.harness.readers
-        lines = Counter(
-            (owners[int(to.partition("@")[0].removeprefix("reader"))]["id"], line.partition(" ")[2])
-            for to, mail in zip(box.recipients, box.mails, strict=False)
-            for line in text_of(mail).splitlines()
-        )
-        return {fact: lines[fact] for fact in self.harness.expected()}
+        """How often each fact was in a mail that arrived, by the findings that its alert lists.
+
+        A mail words only the first finding of a story, and leads to the others by a link.
+        """
+        sql, box = self.harness.sql, self.harness.mailbox
+        mails, mailed = list(box.mails), Counter()
+        facts = {pk: fact for pk, *fact in sql("SELECT id, user_id, text FROM search_finding")}
+        for mail in mails:
+            alert = int(mail["Message-ID"].split(".")[1])
+            (row,) = sql("SELECT finding_ids, lead_ids FROM alerts_alert WHERE id = ?", alert)
+            listed, leads = map(json.loads, row)
+            text = text_of(mail)
+            others = sum(map(int, re.findall(r"^ +and (\d+) more: ", text, re.MULTILINE)))
+            if all(facts[pk][1] in text for pk in leads) and len(leads) + others == len(listed):
+                mailed.update(tuple(facts[pk]) for pk in listed)
+        return {fact: mailed[fact] for fact in self.harness.expected()}
 
     def _unmailed(self):
-        """A message lists fifty findings and counts the rest."""
+        """A message lists fifty stories and counts the rest."""
         missing = [fact for fact, times in self._mailed().items() if not times]
         counted = "SELECT total(unlisted) FROM alerts_alert WHERE sent_at IS NOT NULL"
         return missing[int(self.harness.sql(counted)[0][0]) :]

@@ -70,7 +70,7 @@ class CostMeter:
         self._own_cost += time.process_time() - began
         return Counter(ours=ours, server=server, queries=self._queries, log=log)
 
-    def cpu_of(self, function: Callable[[], None]) -> float:
+    def cpu_of(self, function: Callable[[], object]) -> float:
         """Seconds spent by this process and the database server together."""
         before = self.read()
         function()
@@ -83,9 +83,9 @@ def measure_sites(meter: CostMeter) -> None:
     from django.utils import timezone
 
     from aigents_site.accounts.users import owner
+    from crawling.crawler.runner import run_due
     from crawling.models import Crawl, Schedule
     from crawling.sites import add_site
-    from crawling.tasks import crawl_slice
     from personalization.graph.tasks import trace_sources
     from search.index.tasks import learn_source
     from search.models import Page
@@ -97,7 +97,7 @@ def measure_sites(meter: CostMeter) -> None:
 
     def check(source: int) -> None:
         Schedule.objects.filter(pk=source).update(due_at=timezone.now())
-        crawl_slice(source, 60)
+        run_due()
         trace_sources([source])
 
     def requests() -> int:
@@ -149,12 +149,14 @@ def multiply(table: str, count: int, **columns: str) -> None:
 
 def measure_rounds(meter: CostMeter, count: int) -> None:
     from aigents_site.server.scheduler import declared_calls
+    from crawling.crawler.engine import MOST_CRAWLS
+    from crawling.scheduler import take_due
     from crawling.tasks import dispatch
 
     users = max(count // 100, 1)
     ask("SET session_replication_role = replica")  # Foreign keys are not checked.
     multiply("accounts_user", users, id="n", username="'user' || n", is_superuser="false")
-    multiply("search_source", count, id="n", url="'http://127.0.0.1/' || n")
+    multiply("search_source", count, id="n", url="'http://127.0.0.1:' || 1 + n % 60000 || '/' || n")
     multiply("search_subscription", count, id="n", source_id="n", user_id=f"1000 + n % {users}")
     multiply("crawling_site", count, subscription_ptr_id="n")
     multiply("index_shelf", count, source_id="n")
@@ -163,13 +165,12 @@ def measure_rounds(meter: CostMeter, count: int) -> None:
     due_at = "now() + (random() - 0.1) * interval '1 day'"
     multiply("crawling_schedule", count, source_id="n", due_at=due_at)
     ask("ANALYZE")
-    rounds = []
     dispatch()  # It loads Celery.
-    for _ in range(9):
-        ask("UPDATE crawling_schedule SET queued_until = NULL WHERE queued_until IS NOT NULL")
-        rounds.append(meter.cpu_of(dispatch))
+    waking = statistics.mean(meter.cpu_of(dispatch) for _ in range(9))
+    taking = statistics.mean(meter.cpu_of(lambda: take_due(MOST_CRAWLS, {})) for _ in range(9))
     print(f"\nWith {count:,} sites of {users:,} users, a tenth of them due:\n")
-    print(f"Choosing and sending 16 crawls: {statistics.mean(rounds) * 1000:.0f} ms\n")
+    print(f"The scheduler's round: {waking * 1000:.0f} ms")
+    print(f"An engine taking {MOST_CRAWLS} sites: {taking * 1000:.0f} ms\n")
     print("| The scheduler's call | Every | CPU |\n|---|---|---|")
     for call in declared_calls():
         took = meter.cpu_of(call.run)

@@ -12,12 +12,17 @@ from pathlib import Path
 
 MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
 
+BY_EXTENSION = """
+    types { text/html html htm; text/css css; text/plain txt; application/pdf pdf; }
+    default_type application/octet-stream;
+"""
+ALL_HTML = "types {} default_type text/html; charset utf-8;"
+
 _CONFIG = """
 daemon off; master_process off; pid {work}/pid; error_log {work}/errors;
 events {{ worker_connections 1024; }}
 http {{
-    types {{ text/html html htm; text/css css; text/plain txt; application/pdf pdf; }}
-    default_type application/octet-stream;
+    {types}
     if_modified_since before;  # as RFC 9110 has it; by default only the exact date gets a 304
     log_format paths '$request_uri'; access_log {work}/access paths;
     client_body_temp_path {work}; proxy_temp_path {work}; fastcgi_temp_path {work};
@@ -45,14 +50,15 @@ def free_port() -> int:
 
 
 @contextmanager
-def serve_folder(root: Path) -> Iterator[Nginx]:
+def serve_folder(root: Path, types: str = BY_EXTENSION) -> Iterator[Nginx]:
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     if not program:
         raise SystemExit("nginx is missing: apt-get install nginx-light")
     port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
-        (work / "config").write_text(_CONFIG.format(work=work, port=port, root=root.resolve()))
+        config = _CONFIG.format(work=work, port=port, root=root.resolve(), types=types)
+        (work / "config").write_text(config)
         server = subprocess.Popen([program, "-e", work / "errors", "-c", work / "config"])
         try:
             while not (work / "pid").exists():

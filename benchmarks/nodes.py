@@ -91,7 +91,7 @@ def measure(machines: Machines, args: argparse.Namespace) -> bool:
         while len(nodes) < count:
             options = "--queues", "crawl", "--crawlers", args.crawlers, "--fixed"
             nodes.append(machines.start("worker", *options))
-        # Until the nodes have started and each process has loaded the crawler.
+        # Until the nodes have started and each has loaded the crawler.
         crawl(slow.open(3 * count * args.crawlers))
         urls = slow.open(args.sites)
         slow.hits.clear()
@@ -111,12 +111,12 @@ def measure(machines: Machines, args: argparse.Namespace) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sites", type=int, default=200)
-    parser.add_argument("--crawlers", type=int, default=5, help="in each node")
+    parser.add_argument("--crawlers", type=int, default=5, help="sites at once in each node")
     parser.add_argument("--latency", type=float, default=0.6, help="seconds for each answer")
     args = parser.parse_args()
     print(
         f"{args.sites} sites of {len(PAGES)} pages, {args.latency} s an answer, "
-        f"{args.crawlers} crawlers a node, {os.cpu_count()} cores\n"
+        f"{args.crawlers} at once in a node, {os.cpu_count()} cores\n"
     )
     with tempfile.TemporaryDirectory() as folder, Postgres() as postgres, Redis() as redis:
         env = {"AIGENTS_ALLOW_NETWORKS": "127.0.0.0/8", "AIGENTS_HOST_DELAY": "0.25"}

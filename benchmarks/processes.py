@@ -6,6 +6,7 @@ the mapped files of the one that has most. So libraries that bystanders also map
 """
 
 import os
+import re
 import select
 import subprocess
 import tempfile
@@ -13,7 +14,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -30,10 +31,12 @@ class Cost:
     wall: float
     cpu: float
     megabytes: float
+    processes: int = 1
 
 
 def median_cost(costs: Iterable[Cost]) -> Cost:
-    return Cost(*map(median, zip(*((c.wall, c.cpu, c.megabytes) for c in costs), strict=True)))
+    *amounts, processes = zip(*map(astuple, costs), strict=True)
+    return Cost(*map(median, amounts), max(processes))
 
 
 def environment(**variables: object) -> dict[str, str]:
@@ -49,11 +52,12 @@ def measure(command: Sequence[object], env: Mapping[str, str]) -> tuple[Cost, st
         process = subprocess.Popen(
             [*map(str, command)], env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=errors
         )
-        ended, peak, cpu_by_pid = os.pidfd_open(process.pid), 0.0, {}
+        ended, peak, most, cpu_by_pid = os.pidfd_open(process.pid), 0.0, 1, {}
         try:
             while not select.select([ended], [], [], SAMPLE_SECONDS)[0]:
+                peak = max(peak, _peak_megabytes(process.pid))
                 if len(pids := family(process.pid)) > 1:
-                    peak = max(peak, megabytes(pids))
+                    peak, most = max(peak, megabytes(pids)), max(most, len(pids))
                     cpu_by_pid |= _own_cpu_seconds(pids)
         except BaseException:
             process.kill()
@@ -70,7 +74,16 @@ def measure(command: Sequence[object], env: Mapping[str, str]) -> tuple[Cost, st
             raise SystemExit(f"{name} ended with {process.returncode}:\n{errors.read()[-2000:]}")
         # The kernel's sum lacks a descendant that nobody waited for.
         cpu = max(usage.ru_utime + usage.ru_stime, sum(cpu_by_pid.values()))
-        return Cost(wall, cpu, max(peak, usage.ru_maxrss * 1024 / 1e6)), output.read()
+        # A command's final peak starts from that of this process, so only a greater one is its own.
+        if (final := usage.ru_maxrss * 1024 / 1e6) > _peak_megabytes(os.getpid()):
+            peak = max(peak, final)
+        return Cost(wall, cpu, peak, most), output.read()
+
+
+def _peak_megabytes(pid: int) -> float:
+    """0 for a process that has ended."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) * 1024 / 1e6 if found else 0
 
 
 def family(pid: int) -> list[int]:
@@ -112,7 +125,6 @@ def _cpu_times(pid: int) -> list[float]:
 
 
 def apart(function: Callable[..., T], *arguments: object) -> T:
-    """Calls it in a new interpreter. Django opens one store in a process, and the peak memory of
-    a command is never less than that of the process which started it."""
+    """Calls it in a new interpreter. Django opens one store in a process."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()

@@ -2,9 +2,9 @@
 
     python -m benchmarks.soak [--minutes 15] [--sites 200] [--readers 20]
 
-Each site has two readers. The pool grows and shrinks with each wave of crawls, so the median of all
-memory follows the waves. A leak shows in the three figures of `WATCHED`: memory is flat if each, in
-the last third of the run, is within a tenth of what it was in the middle third.
+Each site has two readers. Memory is flat if each figure of `WATCHED`, in the last third of the run,
+is within a tenth of what it was in the middle third. The mean of all memory moves with the size of
+the pool, which could hide a leak, so the others look at single processes and at the peaks.
 """
 
 import argparse
@@ -29,7 +29,13 @@ VISITORS, VISITOR_ACTS_EVERY = 5, 1
 UPDATE_EVERY = 90
 SAMPLE_EVERY = 5
 FLAT = 1.1
-WATCHED = ("Lasting processes, resident", "A process of the pool, its own", "All, 90th percentile")
+MEAN = "All, mean"
+WATCHED = (
+    MEAN,
+    "Lasting processes, resident",
+    "A process of the pool, its own",
+    "All, 90th percentile",
+)
 
 
 class Sample(NamedTuple):
@@ -102,6 +108,7 @@ def memory_in(samples):
     """Sizes in megabytes, and the number of processes."""
     whole = [each.whole for each in samples]
     watched = (
+        statistics.fmean(whole),
         statistics.median(each.lasting for each in samples),
         statistics.median(size for each in samples for size in each.own),
         statistics.quantiles(whole, n=10, method="inclusive")[-1],
@@ -150,6 +157,9 @@ def report(harness, traffic, samples, log):
     print("MB in each third of the run")
     for name in thirds[0]:
         print(f"  {name:<32}{' '.join(f'{third[name]:6.0f}' for third in thirds)}")
+    middle, last = (third[MEAN] for third in thirds[1:])
+    print(f"Mean total memory: {middle:.0f} MB in the middle third, ", end="")
+    print(f"{last:.0f} MB in the last ({last / middle - 1:+.1%})")
     return {
         "Requests that failed": sum(n for code, n in statuses.items() if not 200 <= code < 300),
         '"database is locked"': log.count("database is locked"),

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.nginx import free_port
 from benchmarks.processes import environment
-from benchmarks.suite.options import AT_ONCE, REGEX, TOPIC
+from benchmarks.suite.options import AT_ONCE, Sought
 from benchmarks.suite.product import AIGENTS, migrated
 
 PROGRAMS = Path(__file__).with_name("programs")
@@ -27,8 +27,11 @@ class Contender:
     requirements: tuple[str, ...] = ()
     is_slow = False
 
-    def __init__(self, folder: Path, peers: Path, start: str, urls: list[str]) -> None:
+    def __init__(
+        self, folder: Path, peers: Path, start: str, urls: list[str], sought: Sought
+    ) -> None:
         self.folder, self.start, self.urls = folder, start, urls
+        self.topic, self.regex = sought.topic, sought.regex
         self.bin = peers / self.name.lower() / "bin"
         self.env = environment(HOME=folder)
         self.commands = self.set_up()
@@ -63,13 +66,17 @@ class Aigents(Contender):
     def set_up(self) -> Commands:
         self.env = migrated(self.folder / "data", AIGENTS_HOST_DELAY=0)
         return {
-            FIRST: [AIGENTS, "watch", self.start, "--topic", TOPIC, "--json"],
+            FIRST: [AIGENTS, "watch", self.start, "--topic", self.topic, "--json"],
             REPEAT: [AIGENTS, "crawl", "--json"],
             FULL: [AIGENTS, "crawl", "--full", "--json"],
         }
 
     def found(self, output: str) -> set[str]:
-        return {json.loads(line)["url"] for line in output.splitlines()}
+        """Asked of the store, since a finding about an item has the address of its link."""
+        query = "SELECT f.id, p.url FROM search_finding f JOIN search_page p ON p.id = f.page_id"
+        with closing(sqlite3.connect(self.folder / "data" / "aigents.sqlite3")) as store:
+            pages = dict(store.execute(query))
+        return {pages[json.loads(line)["id"]] for line in output.splitlines()}
 
 
 class Scrapy(Contender):
@@ -79,7 +86,9 @@ class Scrapy(Contender):
     requirements = ("scrapy==2.19.0", "uvloop")
 
     def set_up(self) -> Commands:
-        return {FIRST: [self.bin / "python", PROGRAMS / "spider.py", self.start, REGEX, AT_ONCE]}
+        return {
+            FIRST: [self.bin / "python", PROGRAMS / "spider.py", self.start, self.regex, AT_ONCE]
+        }
 
 
 class Urlwatch(Contender):
@@ -87,7 +96,7 @@ class Urlwatch(Contender):
     requirements = ("urlwatch==2.29",)
 
     def set_up(self) -> Commands:
-        filters = [{"html2text": {"method": "re"}}, {"grep": REGEX}]
+        filters = [{"html2text": {"method": "re"}}, {"grep": self.regex}]
         files = {  # JSON is YAML. The number of threads has no setting, so a hook sets it.
             "urls": "\n---\n".join(json.dumps({"url": url}) for url in self.urls),
             "config": json.dumps({"job_defaults": {"url": {"filter": filters}}}),
@@ -122,7 +131,7 @@ class ChangeDetection(Contender):
         batch = [self.bin / "changedetection.io", "-b", "-C", "-d", self.folder / "data"]
         batch += ["-l", "ERROR", "-h", "127.0.0.1", "-p", free_port()]
         # A store that is made with -u gets none of the sample watches, which are on the internet.
-        options = json.dumps({"extract_text": [f"/{REGEX}/"]})
+        options = json.dumps({"extract_text": [f"/{self.regex}/"]})
         watches = [arg for n, url in enumerate(self.urls) for arg in ("-u", url, f"-u{n}", options)]
         return {FIRST: [*batch, *watches], REPEAT: [*batch, "-r", "all"]}
 
@@ -139,7 +148,7 @@ class Floor(Contender):
     name = "floor"
 
     def set_up(self) -> Commands:
-        return {FIRST: [sys.executable, PROGRAMS / "floor.py", self.start, REGEX, AT_ONCE]}
+        return {FIRST: [sys.executable, PROGRAMS / "floor.py", self.start, self.regex, AT_ONCE]}
 
 
 CONTENDERS = (Aigents, Scrapy, Urlwatch, ChangeDetection, Floor)

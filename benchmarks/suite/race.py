@@ -3,10 +3,14 @@
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median_low
+from urllib.parse import urljoin
+
+from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.nginx import Nginx, serve_folder
 from benchmarks.processes import Cost, measure, median_cost
@@ -21,7 +25,7 @@ from benchmarks.suite.crawlers import (
     Contender,
     Scrapy,
 )
-from benchmarks.suite.options import Options
+from benchmarks.suite.options import RELEASE_DATES, Options, Sought
 from benchmarks.suite.plot import bars
 from benchmarks.suite.report import Figure, Report, table
 
@@ -40,16 +44,22 @@ class Race:
     A check along learned paths must still read every page that has the topic.
     """
 
-    def __init__(self, folder: Path, server: Nginx, peers: Path) -> None:
-        self.server, self.peers = server, peers
-        self.paths = {f"/{file.relative_to(folder)}" for file in folder.rglob("*.html")}
+    def __init__(
+        self, folder: Path, server: Nginx, peers: Path, sought: Sought = RELEASE_DATES
+    ) -> None:
+        self.server, self.peers, self.sought = server, peers, sought
+        self.paths = linked_pages(folder)
         self.matching: set[str] = set()
 
-    def laps(self, kind: type[Contender]) -> Iterator[tuple[str, TimedRun]]:
+    def first_lap(self, kind: type[Contender]) -> TimedRun:
+        with closing(self.laps(kind)) as laps:
+            return next(laps)[1]
+
+    def laps(self, kind: type[Contender]) -> Generator[tuple[str, TimedRun], None, None]:
         origin = self.server.origin
         urls = [origin + path for path in sorted(self.paths)]
         with tempfile.TemporaryDirectory() as folder:
-            contender = kind(Path(folder), self.peers, f"{origin}/index.html", urls)
+            contender = kind(Path(folder), self.peers, f"{origin}/index.html", urls, self.sought)
             for work, command in contender.commands.items():
                 cost, output = measure(command, contender.env)
                 asked = self.server.take_paths()
@@ -67,6 +77,20 @@ class Race:
                 yield work, TimedRun(cost, len(asked))
 
 
+def linked_pages(folder: Path) -> set[str]:
+    """The paths of the HTML files that links lead to from index.html."""
+    files = {f"/{file.relative_to(folder)}" for file in folder.rglob("*.html")}
+    reached, unread = {"/index.html"}, ["/index.html"]
+    while unread:
+        path = unread.pop()
+        anchors = LexborHTMLParser((folder / path[1:]).read_bytes()).css("a[href]")
+        links = {(anchor.attrs["href"] or "").partition("#")[0] for anchor in anchors}
+        new = ({urljoin(path, link) for link in links} & files) - reached
+        reached |= new
+        unread += new
+    return reached
+
+
 def _agree(claim: str, pages: set[str], expected: set[str]) -> None:
     if not pages or pages != expected:
         odd = ", ".join(sorted(pages ^ expected)[:5])
@@ -74,7 +98,7 @@ def _agree(claim: str, pages: set[str], expected: set[str]) -> None:
 
 
 def run(options: Options) -> Report:
-    kinds = [kind for kind in CONTENDERS if kind.name.lower() not in options.without]
+    kinds = [kind for kind in CONTENDERS if kind is Aigents or options.wants(kind.name)]
     for kind in kinds:
         kind.install(options.peers)
     laps = defaultdict(list)

@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from benchmarks.processes import Cost
+
 HEADINGS = ("Work", "Measured", "Must reach", "Aim", "Verdict")
+COST_HEADINGS = ("Wall s", "CPU s", "Peak MB", "Processes")
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,10 @@ class Report:
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join([_line(headings), "|---" * len(headings) + "|", *map(_line, rows)])
+
+
+def cost_cells(cost: Cost) -> list[str]:
+    return [f"{cost.wall:.2f}", f"{cost.cpu:.2f}", f"{cost.megabytes:,.0f}", str(cost.processes)]
 
 
 def summary(figures: Iterable[Figure]) -> str:

@@ -5,7 +5,10 @@ from importlib import import_module
 from benchmarks.suite.options import Options
 from benchmarks.suite.report import Report
 
-ROWS = ("race", "topics", "users", "size", "newsfeed", "startup", "sites", "idle")
+ROWS = (
+    *("race", "manuals", "pages", "topics", "watch", "users", "size", "newsfeed", "startup"),
+    *("feeds", "hanging", "sites", "idle"),
+)
 
 
 def run_row(name: str, options: Options) -> Report:

@@ -36,8 +36,7 @@ def run(options: Options) -> Report:
             publish(options.manual, site, editions)
             courses.append(Race(site, stack.enter_context(serve_folder(site)), options.peers))
         rounds = [
-            [next(race.laps(Aigents))[1].cost for race in courses]
-            for _ in range(options.slow_rounds)
+            [race.first_lap(Aigents).cost for race in courses] for _ in range(options.slow_rounds)
         ]
     small, large = costs = [median_cost(each) for each in zip(*rounds, strict=True)]
     rows = [

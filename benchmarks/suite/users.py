@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.nginx import serve_folder
 from benchmarks.processes import apart, cpu_seconds
-from benchmarks.suite.options import TOPIC, Options
+from benchmarks.suite.options import RELEASE_DATES, Options
 from benchmarks.suite.product import enter, migrated, serving, wait_for_crawls
 from benchmarks.suite.report import Figure, Report, table
 
@@ -26,7 +26,7 @@ def first_crawl(users: int, manual: Path) -> tuple[int, int, float]:
             watch_for(
                 user,
                 add_site(user, f"{site.origin}/index.html", all_news=False),
-                f"{TOPIC} -{user}",
+                f"{RELEASE_DATES.topic} -{user}",
             )
         with serving(env) as server:
             wait_for_crawls()

@@ -1,18 +1,15 @@
-"""Scrapy crawls a site, tries one regex on each page and prints the pages that fit.
-
-The settings follow the page "Optimization" of Scrapy's manual.
-"""
+"""Scrapy crawls a site, tries one regex on each page and prints the pages that fit."""
 
 import re
 import sys
 
 import scrapy
-from scrapy.crawler import CrawlerProcess
+from scrapy.linkextractors import IGNORED_EXTENSIONS
+from tuned import crawl
 
 start, regex, at_once = sys.argv[1], re.compile(sys.argv[2]), int(sys.argv[3])
 folder = start.rpartition("/")[0] + "/"
-UNUSED = ("COOKIES", "HTTPPROXY", "MEMUSAGE", "METAREFRESH", "REDIRECT", "REFERER", "RETRY")
-CONSOLES = ("REMOTE_CONTROL", "TELNETCONSOLE")
+NO_PAGES = tuple(f".{extension}" for extension in IGNORED_EXTENSIONS)
 
 
 class Spider(scrapy.Spider):
@@ -22,24 +19,15 @@ class Spider(scrapy.Spider):
         yield scrapy.Request(start)
 
     def parse(self, response):
+        if not isinstance(response, scrapy.http.HtmlResponse):
+            return
         if regex.search(response.xpath("string(//body)").get()):
             print(response.url)
         # One query takes a quarter less of the whole time than a LinkExtractor.
         links = {link.partition("#")[0] for link in response.xpath("//a/@href").getall()}
         for url in map(response.urljoin, links):
-            if url.startswith(folder):
+            if url.startswith(folder) and not url.endswith(NO_PAGES):
                 yield scrapy.Request(url)
 
 
-process = CrawlerProcess(
-    {
-        "ASYNCIO_EVENT_LOOP": "uvloop.Loop",
-        "CONCURRENT_REQUESTS": at_once,
-        "CONCURRENT_REQUESTS_PER_DOMAIN": at_once,
-        "DOWNLOAD_DELAY": 0,
-        "LOG_LEVEL": "ERROR",
-        **{f"{component}_ENABLED": False for component in (*UNUSED, *CONSOLES)},
-    }
-)
-process.crawl(Spider)
-process.start()
+crawl(Spider, at_once)
