@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+from time import monotonic, sleep
 
 from django.apps import apps
 from django.db import OperationalError, connection
@@ -74,6 +75,8 @@ class SqliteDisk:
 class PostgresqlDisk:
     """Only our tables count: the server's catalogue and its log are not ours to shrink."""
 
+    _PATIENCE = 60
+
     def __init__(self) -> None:
         self._rewritten_at: dict[str, int] = {}
 
@@ -99,17 +102,41 @@ class PostgresqlDisk:
             "WHERE schemaname = current_schema()"
         )
         sizes = self.tables()
-        rows("SET lock_timeout = '5s'")
-        try:
-            for name, count in changes:
-                if sizes.get(name, 0) > 2**16 and count != self._rewritten_at.get(name, 0):
-                    beat()
-                    rows(f"VACUUM FULL {connection.ops.quote_name(name)}")
-                    self._rewritten_at[name] = count
-        except OperationalError as error:
-            raise WorkFailedError(f"PostgreSQL could not rewrite {name}: {error}") from None
-        finally:
-            rows("RESET lock_timeout")
+        changed = {
+            name: count
+            for name, count in changes
+            if sizes.get(name, 0) > 2**16 and count != self._rewritten_at.get(name, 0)
+        }
+        if changed:
+            self._outwait_transactions(beat)
+        for name, count in changed.items():
+            beat()
+            _rewrite(name)
+            self._rewritten_at[name] = count
+
+    def _outwait_transactions(self, beat: Callable[[], None]) -> None:
+        """A rewrite keeps the deleted rows that a transaction or a replica may still read.
+
+        The store would then seem as full as before, however much was forgotten. Rewriting a
+        small table shows how far the server has come, whatever holds it back.
+        """
+        [(now,)] = rows("SELECT pg_current_xact_id()::xid::text")
+        deadline = monotonic() + self._PATIENCE
+        while True:
+            _rewrite("django_migrations")
+            if rows(
+                "SELECT 1 FROM pg_class WHERE oid = 'django_migrations'::regclass "
+                "AND age(relfrozenxid) < age(%s::xid)",
+                [now],
+            ):
+                return
+            if monotonic() >= deadline:
+                raise WorkFailedError(
+                    "PostgreSQL frees no space while an older transaction is open or a replica "
+                    "lags. See pg_stat_activity and pg_replication_slots."
+                )
+            beat()
+            sleep(0.5)
 
     def repack(self) -> None:
         """`settle` has done it."""
@@ -123,6 +150,16 @@ class PostgresqlDisk:
 
 def disk() -> SqliteDisk | PostgresqlDisk:
     return PostgresqlDisk() if connection.vendor == "postgresql" else SqliteDisk()
+
+
+def _rewrite(table: str) -> None:
+    rows("SET lock_timeout = '5s'")
+    try:
+        rows(f"VACUUM FULL {connection.ops.quote_name(table)}")
+    except OperationalError as error:
+        raise WorkFailedError(f"PostgreSQL could not rewrite {table}: {error}") from None
+    finally:
+        rows("RESET lock_timeout")
 
 
 def _pragma(name: str) -> int:

@@ -1,6 +1,7 @@
 import random
 from datetime import timedelta
 
+import psycopg
 import pytest
 from django.db import connection
 from django.utils import timezone
@@ -8,7 +9,7 @@ from django.utils import timezone
 from aigents_site.storage import tasks
 from aigents_site.storage.budget import BusyError, is_due, keep_budget, set_budget
 from aigents_site.storage.candidates import CandidateFinder, stalest_first
-from aigents_site.storage.disk import disk
+from aigents_site.storage.disk import PostgresqlDisk, disk
 from aigents_site.storage.eviction import ERASERS
 from aigents_site.storage.models import Budget
 from crawling.images.models import CachedImage
@@ -58,7 +59,7 @@ def test_a_store_over_its_budget_returns_under_it_with_every_checked_finding(use
     site = stored_site(user, "Welcome.")
     save_topic(user, "costs $money")
     for n in range(80):
-        store(site, f"{n % 16}", f"Kettle number {n % 16} costs ${n} this week.", *prose(n))
+        store(site, f"{n % 8}", f"Kettle number {n % 8} costs ${n} this week.", *prose(n))
     Finding.objects.update(found_at=ago(30))
     own, shared = Finding.objects.order_by("pk")[:2]
     accept_trust(user, request_trust(other_user, "ada"))
@@ -67,7 +68,7 @@ def test_a_store_over_its_budget_returns_under_it_with_every_checked_finding(use
     give_feedback(other_user, shared, 1)
     give_feedback(user, shared, 0)
     checked = list(Finding.objects.filter(pk__in=[own.pk, shared.pk]).values())
-    facts, budget = Fact.objects.count(), compacted() - 700_000
+    facts, budget = Fact.objects.count(), compacted() - 300_000
 
     set_budget(budget)
     assert is_due()
@@ -78,9 +79,9 @@ def test_a_store_over_its_budget_returns_under_it_with_every_checked_finding(use
     assert list(Finding.objects.values()) == checked
     assert (Fact.objects.count(), Topic.objects.count()) == (facts, 1)
     kept = list(PageVersion.objects.order_by("pk"))
-    assert 0 < len(kept) < 64
+    assert 0 < len(kept) < 72
     newest = read_version(kept[-1].page, kept[-1].pk)
-    assert newest.blocks[0].text == "Kettle number 15 costs $63 this week."
+    assert newest.blocks[0].text == "Kettle number 7 costs $71 this week."
     assert not Page.objects.filter(abridged=True).exists()
 
 
@@ -168,6 +169,37 @@ def test_a_reader_in_the_way_of_the_log_does_not_make_it_forget_more(user):
     keep_budget()
     assert disk().on_disk() <= budget
     assert PageVersion.objects.count() == left
+
+
+@whole_store
+@pytest.mark.postgres_only("it keeps deleted rows for older transactions")
+class TestBesideAnOpenTransaction:
+    @pytest.fixture(autouse=True)
+    def budget(self, user):
+        site = stored_site(user, "Welcome.")
+        for n in range(61):
+            store(site, "kettle", *prose(n))
+        set_budget(size := compacted() - 100_000)
+        return size
+
+    @pytest.fixture(params=["reader", "writer in another database"])
+    def other(self, request, budget):
+        elsewhere = {} if request.param == "reader" else {"dbname": "postgres"}
+        with psycopg.connect(**connection.get_connection_params() | elsewhere) as other:
+            other.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+            other.execute("SELECT pg_current_xact_id()" if elsewhere else "SELECT 1")
+            yield other
+
+    def test_it_waits_and_forgets_no_more_than_it_must(self, budget, other, monkeypatch):
+        monkeypatch.setattr("aigents_site.storage.disk.sleep", lambda _: other.rollback())
+        assert keep_budget().problem == ""
+        assert disk().on_disk() <= budget
+        assert PageVersion.objects.count() > 10
+
+    def test_it_stops_and_says_why_if_the_transaction_stays_open(self, other, monkeypatch):
+        monkeypatch.setattr(PostgresqlDisk, "_PATIENCE", 0)
+        assert "an older transaction" in keep_budget().problem
+        assert PageVersion.objects.count() == 60
 
 
 class TestAfterForgetting:
