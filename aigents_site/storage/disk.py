@@ -95,24 +95,18 @@ class PostgresqlDisk:
 
     def settle(self, beat: Callable[[], None]) -> None:
         """A plain VACUUM leaves the files as large as they were, so tables are rewritten."""
-        if connection.pg_version >= 150000:  # type: ignore[attr-defined]
-            rows("SELECT pg_stat_force_next_flush()")
-        changes = rows(
-            "SELECT relname, n_tup_del + n_tup_upd FROM pg_stat_user_tables "
-            "WHERE schemaname = current_schema()"
-        )
-        sizes = self.tables()
-        changed = {
-            name: count
-            for name, count in changes
-            if sizes.get(name, 0) > 2**16 and count != self._rewritten_at.get(name, 0)
-        }
+        counts = _change_counts()
+        changed = [
+            name
+            for name, size in self.tables().items()
+            if size > 2**16 and (not counts or counts[name] != self._rewritten_at.get(name, 0))
+        ]
         if changed:
             self._outwait_transactions(beat)
-        for name, count in changed.items():
+        for name in changed:
             beat()
             _rewrite(name)
-            self._rewritten_at[name] = count
+            self._rewritten_at[name] = counts.get(name, 0)
 
     def _outwait_transactions(self, beat: Callable[[], None]) -> None:
         """A rewrite keeps the deleted rows that a transaction or a replica may still read.
@@ -150,6 +144,23 @@ class PostgresqlDisk:
 
 def disk() -> SqliteDisk | PostgresqlDisk:
     return PostgresqlDisk() if connection.vendor == "postgresql" else SqliteDisk()
+
+
+def _change_counts() -> dict[str, int]:
+    """Rows deleted or updated, by table. Empty if the server counts them late, or not at all."""
+    [(is_prompt,)] = rows(
+        "SELECT current_setting('track_counts')::bool "
+        "AND current_setting('server_version_num')::int >= 150000"
+    )
+    if not is_prompt:
+        return {}
+    rows("SELECT pg_stat_force_next_flush()")
+    return dict(
+        rows(
+            "SELECT relname, n_tup_del + n_tup_upd FROM pg_stat_user_tables "
+            "WHERE schemaname = current_schema()"
+        )
+    )
 
 
 def _rewrite(table: str) -> None:

@@ -44,7 +44,9 @@ def ago(days):
 
 def compacted():
     store = disk()
-    store.settle(lambda: None)
+    if connection.vendor == "postgresql":
+        # What earlier tests rolled back still takes space, and would move the aim of 90%.
+        connection.cursor().execute(f"VACUUM FULL {', '.join(store.tables())}")
     store.repack()
     keep_budget()
     return store.on_disk()
@@ -172,8 +174,8 @@ def test_a_reader_in_the_way_of_the_log_does_not_make_it_forget_more(user):
 
 
 @whole_store
-@pytest.mark.postgres_only("it keeps deleted rows for older transactions")
-class TestBesideAnOpenTransaction:
+@pytest.mark.postgres_only("its deleted rows take space until the table is rewritten")
+class TestMeasuringPostgresql:
     @pytest.fixture(autouse=True)
     def budget(self, user):
         site = stored_site(user, "Welcome.")
@@ -190,7 +192,14 @@ class TestBesideAnOpenTransaction:
             other.execute("SELECT pg_current_xact_id()" if elsewhere else "SELECT 1")
             yield other
 
-    def test_it_waits_and_forgets_no_more_than_it_must(self, budget, other, monkeypatch):
+    def test_a_server_that_counts_no_changes_forgets_no_more_than_it_must(self, budget, request):
+        request.addfinalizer(connection.close)
+        connection.cursor().execute("SET track_counts = off")
+        assert keep_budget().problem == ""
+        assert disk().on_disk() <= budget
+        assert PageVersion.objects.count() > 10
+
+    def test_it_waits_for_a_transaction_and_forgets_no_more(self, budget, other, monkeypatch):
         monkeypatch.setattr("aigents_site.storage.disk.sleep", lambda _: other.rollback())
         assert keep_budget().problem == ""
         assert disk().on_disk() <= budget
