@@ -160,21 +160,28 @@ class LinkFollower:
     ) -> None:
         """Those that the former settings would have followed too lead to news."""
         scope, stored = self._bounds.scope, self._config.known.get(visit.url)
-
-        def was_in_reach(each: Visit) -> bool:
-            is_near = reach.whole_site or each.listed or scope.in_folder(each.url)
-            return is_near and (reach.depth is None or each.depth <= reach.depth)
-
         since, links = visit.linked_since, document.addresses.difference(document.uncovered or ())
         if before and stored and stored.checked_at:
             since, links = stored.checked_at.timestamp(), links - before.addresses
             was_set_aside = stored.gone and since < reach.began
-            if was_set_aside or before.reading != document.reading or not was_in_reach(visit):
+            is_reread = before.reading != document.reading
+            if was_set_aside or is_reread or not self._is_within(reach, visit):
                 return
         for url in links if since else ():
             onward = self._frontier.visits.get(scope.locate(url) or url)
-            if onward and onward.url not in self._config.known and was_in_reach(onward):
+            if onward and onward.url not in self._config.known and self._is_within(reach, onward):
                 onward.linked_since, self._has_new_links = since, True
+
+    def note_in_sitemap(self, url: str) -> None:
+        """An unknown page leads to news if the last crawl would have taken it from a sitemap."""
+        config, visit = self._config, self._frontier.visits.get(url)
+        reach = config.widened_from if config.had_sitemaps and url not in config.known else None
+        if visit and reach and reach.depth is None and self._is_within(reach, visit):
+            visit.linked_since = reach.began
+
+    def _is_within(self, reach: Reach, visit: Visit) -> bool:
+        is_near = reach.whole_site or visit.listed or self._bounds.scope.in_folder(visit.url)
+        return is_near and (reach.depth is None or visit.depth <= reach.depth)
 
     def note_uncovered(self, document: Document, before: Document) -> None:
         """The pages to which only the new way of reading a page leads were there all along."""

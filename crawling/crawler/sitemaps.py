@@ -134,6 +134,7 @@ class Sitemaps:
                 # A sitemap does not tell how many links away a page is.
                 if config.depth is None:
                     planner.follower.listed(url, 1, stamp, changed=False)
+                    planner.follower.note_in_sitemap(url)
             elif date and stamp != page.stamp:
                 if page.stamp or date > page.checked_at:
                     changed.append((stamp, url))

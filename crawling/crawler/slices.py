@@ -242,6 +242,7 @@ def _config(
         full=crawl.full,
         first="reached" not in schedule.notes,
         widened_from=Reach(*reach) if is_widened else None,
+        had_sitemaps=bool(schedule.notes.get("sitemaps")),
         signed_in=source.private,
         leads=leads_to_follow(source),
         credentials=credentials_for(source),

@@ -121,3 +121,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *args):
         pass
+
+
+def sitemap(website, *entries, tag="url"):
+    rows = "".join(
+        f"<{tag}><loc>{website.url(path)}</loc><lastmod>{day}</lastmod></{tag}>"
+        for path, day in entries
+    )
+    root = "urlset" if tag == "url" else "sitemapindex"
+    body = f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{rows}</{root}>'
+    return Reply(body, content_type="application/xml")

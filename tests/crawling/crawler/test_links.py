@@ -9,23 +9,13 @@ import pytest
 from crawling.crawler.traps import BARREN_RUN
 from crawling.leads.access import set_credentials
 from tests.support.watching import links
-from tests.support.website import Reply, html
+from tests.support.website import Reply, html, sitemap
 
 OVERHEAD = {"/robots.txt", "/sitemap.xml", "/docs/sitemap.xml"}
 
 
 def pages_read(website):
     return sorted(path for path in website.take_paths() if path not in OVERHEAD)
-
-
-def sitemap(website, *entries, tag="url"):
-    rows = "".join(
-        f"<{tag}><loc>{website.url(path)}</loc><lastmod>{day}</lastmod></{tag}>"
-        for path, day in entries
-    )
-    root = "urlset" if tag == "url" else "sitemapindex"
-    body = f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{rows}</{root}>'
-    return Reply(body, content_type="application/xml")
 
 
 def test_crawl_keeps_to_its_site_and_folder_unless_widened(website, make_website, watch):

@@ -6,7 +6,7 @@ from crawling.crawler.runner import crawl_now
 from crawling.regions.edits import remove_region, save_region
 from crawling.sites import update_site
 from tests.support.watching import links
-from tests.support.website import Reply, html
+from tests.support.website import Reply, html, sitemap
 
 NAMES = ("road", "school", "bridge", "pier", "vault", "sauna")
 
@@ -120,6 +120,37 @@ def test_whole_site_instead_of_a_folder(town, website):
     website["/works/"] = page("hall", ["/works/bridge", "/vault"])
     assert told(watched) == ["bridge"]
     assert watched.site.source.pages.readable().count() == 3
+
+
+def list_pages(website, *paths):
+    website["/sitemap.xml"] = sitemap(website, *((path, "2025-01-01") for path in paths))
+
+
+def test_new_page_that_only_a_sitemap_names(town, website):
+    website["/works/"], website["/works/road"] = page("hall"), page("road")
+    list_pages(website, "/works/road", "/vault")
+    watched = town(path="/works/")
+    watched.crawl()
+    update_site(watched.site, whole_site=True)
+    website["/works/bridge"], website["/works/pier"] = page("bridge", ["/works/pier"]), page("pier")
+    list_pages(website, "/works/road", "/works/bridge", "/vault", "/sauna")
+    assert told(watched) == ["bridge", "pier"]
+    assert watched.site.source.pages.readable().count() == 6
+    assert told(watched) == []
+
+
+@pytest.mark.parametrize("limit", ["depth", "links to follow"])
+def test_sitemap_that_was_not_used_before_has_no_news(town, website, limit):
+    list_pages(website, "/sauna")
+    watched = town(depth=3 if limit == "depth" else None)
+    region = None if limit == "depth" else follow(watched.site)
+    watched.crawl()
+    if region:
+        remove_region(region)
+    else:
+        update_site(watched.site, depth=None)
+    assert told(watched) == []
+    assert watched.site.source.pages.readable().filter(url__endswith="/sauna").exists()
 
 
 def test_page_that_came_before_a_reader_joined_is_no_news_to_them(town, website, other_user):
