@@ -32,7 +32,7 @@ from personalization.frame.hosts import (
 )
 from personalization.frame.logs.importer import import_log
 from personalization.frame.models import Banner, Host
-from personalization.frame.paths import path_of
+from personalization.frame.serving.offer import offer_of
 from personalization.frame.tasks import request_update
 from personalization.frame.updates.runner import KEPT_UPDATES
 from personalization.frame.updates.triggers import HOURS, TRIGGERS, fired, quiet_start
@@ -96,9 +96,10 @@ def delete(request: UserRequest, pk: int) -> HttpResponse:
 def banner_list(request: UserRequest, pk: int) -> HttpResponse:
     host = own_host(request, pk)
     banners = host.banners.defer("image").order_by("-pk")
-    pages = dict(pages_of(host).values_list("url", "card__sold_out")) if banners else {}
-    is_sold_out = {path_of(url): sold_out for url, sold_out in pages.items()}
-    waiting = {each.pk for each in banners if is_sold_out.get(each.target_path(is_sold_out))}
+    offer = offer_of(host) if banners else None
+    waiting = {
+        each.pk for each in banners if offer and offer.is_sold_out(each.target_path(offer.pages))
+    }
     context = {"host": host, "banners": banners, "sold_out": waiting}
     return render(request, "frame/banners.html", context)
 
