@@ -149,7 +149,7 @@ def multiply(table: str, count: int, **columns: str) -> None:
 
 def measure_rounds(meter: CostMeter, count: int) -> None:
     from aigents_site.server.scheduler import declared_calls
-    from crawling.crawler.engine import MOST_CRAWLS
+    from crawling.crawler.engine import MOST_STARTING
     from crawling.scheduler import take_due
     from crawling.tasks import dispatch
 
@@ -167,10 +167,10 @@ def measure_rounds(meter: CostMeter, count: int) -> None:
     ask("ANALYZE")
     dispatch()  # It loads Celery.
     waking = statistics.mean(meter.cpu_of(dispatch) for _ in range(9))
-    taking = statistics.mean(meter.cpu_of(lambda: take_due(MOST_CRAWLS, {})) for _ in range(9))
+    taking = statistics.mean(meter.cpu_of(lambda: take_due(MOST_STARTING, {})) for _ in range(9))
     print(f"\nWith {count:,} sites of {users:,} users, a tenth of them due:\n")
     print(f"The scheduler's round: {waking * 1000:.0f} ms")
-    print(f"An engine taking {MOST_CRAWLS} sites: {taking * 1000:.0f} ms\n")
+    print(f"An engine taking {MOST_STARTING} sites: {taking * 1000:.0f} ms\n")
     print("| The scheduler's call | Every | CPU |\n|---|---|---|")
     for call in declared_calls():
         took = meter.cpu_of(call.run)

@@ -33,7 +33,9 @@ from crawling.scheduler import (
 )
 from crawling.signals import slices_ended
 
-MOST_CRAWLS = 256
+MOST_CRAWLS = 512
+# Crawls that are taken together get their start pages together, and hold them until they are stored.
+MOST_STARTING = 256
 MOST_CHECKS = 1024  # quiet ones and crawls together
 # A slice holds a row for each of its site's pages.
 MOST_PAGES = 100_000
@@ -93,8 +95,10 @@ class Engine:
         """How many more slices it can carry."""
         if self._pages() >= MOST_PAGES:
             return 0
-        crawls = sum(each.check is None for each in self._slices.values())
-        return max(min(self._most - len(self._slices), MOST_CRAWLS - crawls), 0)
+        crawls = [each for each in self._slices.values() if each.check is None]
+        starting = sum(each.is_starting for each in crawls)
+        for_crawls = min(MOST_CRAWLS - len(crawls), MOST_STARTING - starting)
+        return max(min(self._most - len(self._slices), for_crawls), 0)
 
     @property
     def is_behind(self) -> bool:

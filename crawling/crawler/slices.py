@@ -74,6 +74,11 @@ class Slice:
         self._crawler: Crawler | None = None
 
     @property
+    def is_starting(self) -> bool:
+        """Whether its start page is yet to be read."""
+        return not (self._crawler and self._crawler.planner.notes.reached)
+
+    @property
     def pages(self) -> int:
         """How many it holds in memory."""
         crawler = self._crawler

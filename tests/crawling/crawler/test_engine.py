@@ -77,6 +77,20 @@ def test_no_more_sites_are_crawled_at_once_than_the_operator_allows(shops, setti
     assert (max(held), told()) == (2, ids(all_shops))
 
 
+def test_crawls_past_their_start_page_make_room_for_more(shops, monkeypatch, on_finish):
+    monkeypatch.setattr(engine, "MOST_STARTING", 2)
+    monkeypatch.setattr(engine, "MOST_CRAWLS", 4)
+    together, held = threading.Barrier(4, timeout=60), []
+    all_shops = shops(8, html(links("/kettle")))
+    for each in all_shops:
+        each["/kettle"] = lambda *_: (together.wait(), PAGE)[1]
+    on_finish(lambda _: held.append(Schedule.objects.exclude(holder="").count()))
+    with engine.Engine(forgiving=False) as idle:
+        assert idle.room == 2
+    run_due()
+    assert (max(held), together.broken, told()) == (4, False, ids(all_shops))
+
+
 def test_sites_wait_while_those_under_way_hold_too_many_pages(shops, monkeypatch, on_finish):
     monkeypatch.setattr(engine, "MOST_PAGES", 1)
     all_shops, others = shops(5), []
