@@ -34,7 +34,7 @@ from crawling.scheduler import (
 from crawling.signals import slices_ended
 
 MOST_CRAWLS = 512
-# Crawls that are taken together get their start pages together, and hold them until they are stored.
+# Of those, the ones that wait for their start page. These arrive in bursts, which take memory.
 MOST_STARTING = 256
 MOST_CHECKS = 1024  # quiet ones and crawls together
 # A slice holds a row for each of its site's pages.
