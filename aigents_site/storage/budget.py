@@ -20,6 +20,9 @@ LEASE = timedelta(minutes=15)
 # After a run that could not get under the budget, unless the store grows by this share.
 RETRY_AFTER = timedelta(hours=6)
 GROWTH = 0.05
+# After a run that was stopped, since what stopped it may have passed.
+RESUME_AFTER = timedelta(minutes=15)
+_STOPPED = "Forgetting stopped"
 
 FORGOTTEN = {
     "versions": "page version",
@@ -60,7 +63,8 @@ def is_due() -> bool:
     budget = current_budget()
     if budget.size is None or (size := disk().on_disk()) <= budget.size:
         return False
-    tried = budget.problem and budget.ran_at and timezone.now() < budget.ran_at + RETRY_AFTER
+    pause = RESUME_AFTER if budget.problem.startswith(_STOPPED) else RETRY_AFTER
+    tried = budget.problem and budget.ran_at and timezone.now() < budget.ran_at + pause
     return not tried or min(size, disk().in_use()) > (1 + GROWTH) * budget.size_after
 
 
@@ -87,7 +91,7 @@ def keep_budget() -> Budget:
     except BusyError:
         pass  # The new budget is applied by a run of its own.
     except (WorkFailedError, DatabaseError) as error:
-        problem = f"Forgetting stopped: {error}"
+        problem = f"{_STOPPED}: {error}"
     finally:
         lease.release(
             ran_at=timezone.now(),

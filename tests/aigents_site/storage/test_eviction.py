@@ -209,6 +209,9 @@ class TestMeasuringPostgresql:
         monkeypatch.setattr(PostgresqlDisk, "_PATIENCE", 0)
         assert "an older transaction" in keep_budget().problem
         assert PageVersion.objects.count() == 60
+        assert not is_due()
+        Budget.objects.update(ran_at=timezone.now() - timedelta(minutes=16))
+        assert is_due()
 
 
 class TestAfterForgetting:
