@@ -36,7 +36,8 @@ class CrawlConfig:
     full: bool = False
     first: bool = False
     widened_from: Reach | None = None  # the last crawl's, if this is a first look for a watcher
-    had_sitemaps: bool = False  # the last crawl met one
+    had_sitemaps: bool = False  # the last crawl met some, and none failed
+    behind_sitemaps: bool = False  # they may name old pages of which nothing is stored
     signed_in: bool = False
     is_trial: bool = False  # it only asks whether the start page comes: see `handover`
     as_shared: bool = False  # without the user's own settings and leads: see `handover`

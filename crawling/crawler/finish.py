@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import islice
 
 from django.db.models import Count, Q
 from django.utils import timezone
@@ -79,6 +80,22 @@ def failing_pages(crawler: Crawler) -> dict[str, int]:
         for url, gone in fetch(_TO_RETRY_ROWS, source=crawler.crawl.source_id)
         if not gone or (url in visits and visits[url].listed)
     }
+
+
+def drops_addresses(crawler: Crawler) -> bool:
+    """Whether it has met more unread pages than are kept for later crawls."""
+    return any(islice(_unread(crawler.planner), crawler.config.max_pages, None))
+
+
+def is_behind_sitemaps(crawler: Crawler) -> bool:
+    """Whether the sitemaps may still name old pages of which nothing is stored."""
+    config, planner = crawler.config, crawler.planner
+    is_cut_short = not planner.notes.stage or any(
+        visit.kind == "sitemap" and visit.state in ("waiting", "flying")
+        for visit in planner.frontier.visits.values()
+    )
+    has_backlog = bool(config.first or config.widened_from or config.behind_sitemaps)
+    return (is_cut_short and has_backlog) or drops_addresses(crawler)
 
 
 def read_whole_at(crawler: Crawler) -> datetime | None:

@@ -172,12 +172,14 @@ class LinkFollower:
             if onward and onward.url not in self._config.known and self._is_within(reach, onward):
                 onward.linked_since, self._has_new_links = since, True
 
-    def note_in_sitemap(self, url: str) -> None:
-        """An unknown page leads to news if the last crawl would have taken it from a sitemap."""
-        config, visit = self._config, self._frontier.visits.get(url)
-        reach = config.widened_from if config.had_sitemaps and url not in config.known else None
-        if visit and reach and reach.depth is None and self._is_within(reach, visit):
-            visit.linked_since = reach.began
+    def take_from_sitemap(self, url: str, stamp: str) -> None:
+        """A page that was never read. It is news if the last crawl would have met it there."""
+        config, reach = self._config, self._config.widened_from
+        self.listed(url, 1, stamp, changed=False, may_be_old=config.behind_sitemaps)
+        if reach and reach.depth is None and config.had_sitemaps:
+            visit = self._frontier.visits.get(url)
+            if visit and not visit.backlog and self._is_within(reach, visit):
+                visit.linked_since = reach.began
 
     def _is_within(self, reach: Reach, visit: Visit) -> bool:
         is_near = reach.whole_site or visit.listed or self._bounds.scope.in_folder(visit.url)
@@ -195,7 +197,9 @@ class LinkFollower:
             if onward := self._frontier.visits.get(self._bounds.scope.locate(url) or url):
                 onward.backlog = True
 
-    def listed(self, url: str, depth: int, stamp: str, *, changed: bool) -> None:
+    def listed(
+        self, url: str, depth: int, stamp: str, *, changed: bool, may_be_old: bool = False
+    ) -> None:
         """Take in an address from a sitemap or a feed."""
         page = self._config.known.get(url)
         if not (
@@ -205,7 +209,7 @@ class LinkFollower:
         visit = self._frontier.meet(url, page.depth if page else depth)
         visit.stamp = stamp
         if page is None or page.checked_at is None:
-            visit.backlog = self._config.first or page is not None
+            visit.backlog = self._config.first or may_be_old or page is not None
             reason = Reason.UNREAD if visit.backlog else Reason.NEW
             self._frontier.push(visit, reason, self._finder.score_address(url, depth))
         elif changed:

@@ -133,8 +133,7 @@ class Sitemaps:
             elif page is None or page.checked_at is None:
                 # A sitemap does not tell how many links away a page is.
                 if config.depth is None:
-                    planner.follower.listed(url, 1, stamp, changed=False)
-                    planner.follower.note_in_sitemap(url)
+                    planner.follower.take_from_sitemap(url, stamp)
             elif date and stamp != page.stamp:
                 if page.stamp or date > page.checked_at:
                     changed.append((stamp, url))

@@ -18,7 +18,15 @@ from aigents_lib.prepared import fetch, save_fields, update_rows
 from aigents_lib.storage_errors import is_outage
 from crawling.crawler.config import CrawlConfig, Reach
 from crawling.crawler.crawler import Crawler
-from crawling.crawler.finish import conclude, failing_pages, is_lone_request, notices, read_whole_at
+from crawling.crawler.finish import (
+    conclude,
+    drops_addresses,
+    failing_pages,
+    is_behind_sitemaps,
+    is_lone_request,
+    notices,
+    read_whole_at,
+)
 from crawling.crawler.handover import end_stage, for_next_stage
 from crawling.crawler.quiet import QuietCheck, mark_quiet
 from crawling.download.loader import Answer
@@ -234,7 +242,7 @@ def _config(
     # The next check may be this far off, and no page must then be older than its watchers allow.
     next_check = crawl.started_at + min(site.max_interval for site in sites)
     ages = [site.read_within for site in sites if site.reports_news]
-    reach = schedule.notes.get("reach")
+    reach, sitemaps = schedule.notes.get("reach"), schedule.notes.get("sitemaps", {})
     is_widened = reach and not all(site.baselined for site in sites)
     return CrawlConfig(
         start=source.url,
@@ -247,7 +255,8 @@ def _config(
         full=crawl.full,
         first="reached" not in schedule.notes,
         widened_from=Reach(*reach) if is_widened else None,
-        had_sitemaps=bool(schedule.notes.get("sitemaps")),
+        had_sitemaps=bool(sitemaps) and not any("error" in each for each in sitemaps.values()),
+        behind_sitemaps=schedule.notes.get("behind_sitemaps", False),
         signed_in=source.private,
         leads=leads_to_follow(source),
         credentials=credentials_for(source),
@@ -298,7 +307,9 @@ def _end(
             "former": notes.former,
             "reach": list(reach),
             "barren": notes.barren,
-            "sitemaps": sitemaps,
+            # Without their ETags they are read again, for the addresses that were dropped.
+            "sitemaps": {} if drops_addresses(crawler) else sitemaps,
+            "behind_sitemaps": is_behind_sitemaps(crawler),
             "drawing": notes.drawing,
             "failing": failing_pages(crawler),
         }

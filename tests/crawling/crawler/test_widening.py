@@ -153,6 +153,34 @@ def test_sitemap_that_was_not_used_before_has_no_news(town, website, limit):
     assert watched.site.source.pages.readable().filter(url__endswith="/sauna").exists()
 
 
+def test_sitemap_that_failed_before_has_no_news(town, website):
+    website["/works/"], website["/works/road"] = page("hall"), page("road")
+    website["/sitemap.xml"] = Reply(status=500)
+    watched = town(path="/works/")
+    watched.crawl()
+    list_pages(website, "/works/road")
+    update_site(watched.site, whole_site=True)
+    assert told(watched) == []
+    assert watched.site.source.pages.readable().count() == 2
+
+
+@pytest.mark.parametrize("linked", [0, 4, 7])
+@pytest.mark.parametrize("edit", [{}, {"max_pages": 100}, {"max_pages": 100, "whole_site": True}])
+def test_old_pages_of_a_sitemap_beyond_the_page_limit_are_no_news(watch, website, linked, edit):
+    paths = [f"/works/{letter * 3}" for letter in "abcdefghijklmnop"]
+    website.pages.update({path: page(f"{path[-3:]} street") for path in paths})
+    website["/works/"], website["/works/bridge"] = page("hall", paths[:linked]), page("bridge")
+    list_pages(website, *paths)
+    watched = watch(path="/works/", max_pages=5)
+    watched.crawl()
+    update_site(watched.site, **edit)
+    assert [each.url for _ in range(6) for each in watched.crawl() if not each.initial] == []
+    assert watched.site.source.pages.readable().count() == 17
+    update_site(watched.site, max_pages=100)
+    list_pages(website, *paths, "/works/bridge")
+    assert told(watched) == ["bridge"]
+
+
 def test_page_that_came_before_a_reader_joined_is_no_news_to_them(town, website, other_user):
     first = town(depth=1)
     first.crawl()
